@@ -1,0 +1,133 @@
+# `make help` lists the targets. All output goes to $(BUILD).
+
+VERSION := 1.0.0
+SONAME := libgdn.so.1
+
+BUILD ?= build
+CFLAGS ?= -O3 -g
+OBJCOPY ?= objcopy
+SANITIZE ?=
+MAKEFLAGS += -j$(shell nproc) --no-print-directory
+
+TRIPLET := $(shell $(CC) -dumpmachine)
+MULTIARCH := $(shell $(CC) -print-multiarch)
+
+# Debian's plain -lblis may be the OpenMP build, so its serial one is taken by path.
+BLIS_INCLUDE ?= $(or $(wildcard /usr/include/$(MULTIARCH)/blis-serial),\
+    $(shell pkg-config --variable=includedir blis 2>/dev/null)/blis)
+BLIS_ARCHIVE ?= $(or $(wildcard /usr/lib/$(MULTIARCH)/blis-serial/libblis.a),\
+    $(shell pkg-config --variable=libdir blis 2>/dev/null)/libblis.a)
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+    -Wformat=2 -Wundef -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS)
+LIB_FLAGS := -Ilib -isystem $(BLIS_INCLUDE) -DGDN_VERSION='"$(VERSION)"' -fPIC -fvisibility=hidden \
+    -fno-math-errno -fno-trapping-math -ffp-contract=off -Wdouble-promotion
+TEST_FLAGS := -Ilib -Isrc -Itests -DBUILD_DIRECTORY='"$(BUILD)"'
+COMPILE = $(CC) $(BASE_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
+LIBS := -ljansson -lm -pthread
+COMMAND_LIBS := -lcsv -lz
+
+# A kernel source is compiled once for each precision and instruction set.
+ISAS := baseline $(if $(filter x86_64-%,$(TRIPLET)),avx2 avx512)
+ISA_FLAGS_avx2 := -mavx2 -mfma
+ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512
+VARIANTS := $(foreach bits,32 64,$(ISAS:%=f$(bits)_%))
+
+KERNEL_SOURCES := $(wildcard lib/*/*_kernel.c lib/optimize/rules/*.c)
+PLAIN_SOURCES := $(filter-out $(KERNEL_SOURCES),$(wildcard lib/*.c lib/*/*.c))
+LIB_OBJECTS := $(patsubst %/blis.o,%/blis.linked.o,$(PLAIN_SOURCES:%.c=$(BUILD)/obj/%.o)) \
+    $(foreach variant,$(VARIANTS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(variant).o))
+COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard src/*.c src/*/*.c))
+TEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c tests/*/test_*.c))
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+BENCH_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+
+# Programs in a folder of $(BUILD) use the shared library beside that folder.
+USE_SHARED := -L$(BUILD) -lgdn -Wl,-rpath,'$$ORIGIN/..' -lm
+
+.PHONY: all help test examples bench format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/libgdn.so $(BUILD)/libgdn.a $(BUILD)/gdn ## the libraries and the command
+
+help: ## this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
+
+$(BUILD)/obj/lib/%.o: lib/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(LIB_FLAGS) -c $< -o $@
+
+define variant_rule
+$(BUILD)/obj/lib/%.f$(1)_$(2).o: lib/%.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) $$(LIB_FLAGS) $(ISA_FLAGS_$(2)) -DGDN_BITS=$(1) -DGDN_SUFFIX=f$(1)_$(2) -c $$< -o $$@
+endef
+$(foreach bits,32 64,$(foreach isa,$(ISAS),$(eval $(call variant_rule,$(bits),$(isa)))))
+
+# BLIS is linked into our one file that calls it, and its symbols made local, so that its dgemm_
+# cannot displace the host program's BLAS.
+$(BUILD)/obj/%.linked.o: $(BUILD)/obj/%.o
+	$(CC) -r -nostdlib $< $(BLIS_ARCHIVE) -o $@
+	$(OBJCOPY) -w --keep-global-symbol='gdn_*' $@
+
+$(BUILD)/obj/tests/%.o: tests/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(TEST_FLAGS) -O1 -c $< -o $@
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -Isrc -c $< -o $@
+
+$(BUILD)/libgdn.a: $(LIB_OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/libgdn.so: $(LIB_OBJECTS) lib/gdn.map
+	@$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--version-script,lib/gdn.map $(LIB_OBJECTS) $(LIBS) \
+	    -o $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+$(BUILD)/gdn: $(COMMAND_OBJECTS) $(BUILD)/libgdn.a
+	@$(LINK) $^ $(COMMAND_LIBS) $(LIBS) -o $@
+
+$(BUILD)/run-tests: $(TEST_OBJECTS) $(filter-out %/main.o,$(COMMAND_OBJECTS)) $(BUILD)/libgdn.a
+	@$(LINK) $^ $$(pkg-config --libs check) $(COMMAND_LIBS) $(LIBS) -o $@
+
+test: $(BUILD)/run-tests $(BUILD)/gdn ## the Check suites; ONLY=word keeps those whose path has it
+	$(BUILD)/run-tests $(ONLY)
+
+$(BUILD)/examples/%: $(BUILD)/obj/examples/%.o $(BUILD)/libgdn.so
+	@mkdir -p $(@D)
+	$(LINK) $< $(USE_SHARED) -o $@
+
+examples: $(EXAMPLES) ## build and run every example; each checks its own result
+	@set -e; for example in $^; do echo "== $$example"; $$example; done
+
+# A benchmark program names the peers that it links in a comment: /* link: -llbfgs */
+$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/libgdn.so
+	@mkdir -p $(@D)
+	$(LINK) $< $(USE_SHARED) $$(sed -n 's|^/\* link: \(.*\) \*/$$|\1|p' tests/bench/$*.c) -o $@
+
+PEERS ?= $(BUILD)/peers
+$(PEERS)/bin/python:
+	micromamba create -y -p $(abspath $(PEERS)) -c conda-forge --file tests/bench/peers.txt
+
+bench: all $(BENCH_PROGRAMS) $(PEERS)/bin/python ## time gdn beside its peers; ONLY=word picks some
+	GDN_BUILD=$(BUILD) $(PEERS)/bin/python tests/bench/run.py $(ONLY)
+
+C_FILES = $(shell find include lib src tests examples -name '*.[ch]' -o -name '*.[ch]pp')
+
+format: ## lay out the C and C++ files
+	@clang-format -i $(C_FILES)
+
+tidy/%: %
+	@clang-tidy --quiet $< -- $(BASE_FLAGS) $(LIB_FLAGS) $(TEST_FLAGS) -Wno-double-promotion 2>/dev/null
+
+clean: ## remove what was built
+	rm -rf $(BUILD)
+
+-include $(wildcard $(addprefix $(BUILD)/obj/,*/*.d */*/*.d */*/*/*.d))

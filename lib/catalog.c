@@ -1,0 +1,50 @@
+/* Every option table in the library, for listing. */
+#include "objective/objective.h"
+
+#include <gdn/options.h>
+
+#include <string.h>
+
+static const gdn_family *const families[] = {
+    &gdn_context_family,
+    &gdn_objective_family,
+    &gdn_check_family,
+};
+
+static gdn_status list_kind(const char *noun, const gdn_kind *kind, gdn_option_fn visit,
+                            void *user) {
+    GDN_TRY(visit(user, noun, kind->name, "", "", "", 0, kind->help));
+    for (const gdn_option *option = kind->options; option && option->key; option++) {
+        char initial[64], allowed[GDN_MESSAGE_SIZE];
+        gdn_text text = gdn_text_on(initial, sizeof initial);
+        gdn_option_add_value(&text, option, option->initial);
+        text = gdn_text_on(allowed, sizeof allowed);
+        gdn_option_add_allowed(&text, option);
+        GDN_TRY(visit(user, noun, kind->name, option->key, initial, allowed,
+                      (option->flags & GDN_LIVE) != 0, option->help));
+    }
+    return GDN_OK;
+}
+
+static gdn_status list_family(const gdn_family *family, gdn_option_fn visit, void *user) {
+    GDN_TRY(list_kind(family->noun, &(gdn_kind){"", family->help, family->shared}, visit, user));
+    for (size_t i = 0; family->kind && family->kind(i); i++)
+        GDN_TRY(list_kind(family->noun, family->kind(i), visit, user));
+    return GDN_OK;
+}
+
+gdn_status gdn_options_list(const char *noun, gdn_option_fn visit, void *user) {
+    GDN_NEED(visit);
+    char nouns[GDN_MESSAGE_SIZE];
+    gdn_text known = gdn_text_on(nouns, sizeof nouns);
+    bool found = false;
+    for (size_t i = 0; i < GDN_COUNT(families); i++) {
+        gdn_text_add_item(&known, families[i]->noun);
+        if (noun && strcmp(noun, families[i]->noun) != 0)
+            continue;
+        found = true;
+        GDN_TRY(gdn_check_callback("listing", list_family(families[i], visit, user)));
+    }
+    return found ? GDN_OK
+                 : GDN_FAIL(GDN_E_ARGUMENT, "there is no noun '%.64s'; there are: %s", noun, nouns);
+}

@@ -1,0 +1,49 @@
+/* Runs the registered tests: all, or those whose file or name holds one of the arguments. */
+#include "support/support.h"
+
+enum { MAX_TESTS = 4096, TIMEOUT_SECONDS = 120 };
+
+static struct {
+    const char *file;
+    const TTest *const *test;
+    int repeats;
+} tests[MAX_TESTS];
+static size_t test_count;
+
+void register_test(const char *file, const TTest *const *test, int repeats) {
+    if (test_count == MAX_TESTS)
+        abort();
+    tests[test_count].file = file;
+    tests[test_count].test = test;
+    tests[test_count++].repeats = repeats;
+}
+
+static bool chosen(size_t index, int argc, char **argv) {
+    for (int i = 1; i < argc; i++)
+        if (strstr(tests[index].file, argv[i]) || strstr((*tests[index].test)->name, argv[i]))
+            return true;
+    return argc == 1;
+}
+
+int main(int argc, char **argv) {
+    Suite *suite = suite_create("gdn");
+    TCase *group = NULL;
+    const char *file = "";
+    for (size_t i = 0; i < test_count; i++) {
+        if (!chosen(i, argc, argv))
+            continue;
+        if (strcmp(file, tests[i].file) != 0) {
+            file = tests[i].file;
+            group = tcase_create(file);
+            tcase_set_timeout(group, TIMEOUT_SECONDS);
+            tcase_add_checked_fixture(group, NULL, free_test_resources);
+            suite_add_tcase(suite, group);
+        }
+        tcase_add_loop_test(group, *tests[i].test, 0, tests[i].repeats);
+    }
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_ENV);
+    const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    srunner_free(runner);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
