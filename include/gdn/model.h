@@ -51,4 +51,9 @@ GDN_API gdn_status gdn_model_classify(const gdn_model *model, const gdn_dataset 
 GDN_API gdn_status gdn_model_score(const gdn_model *model, const gdn_dataset *data,
                                    const char *metric, double *value);
 
+/* Saves the spec, the weights and the schema. Loading also takes the model out of any archive that
+ * holds one under the name "model". */
+GDN_API gdn_status gdn_model_save(const gdn_model *model, const char *path);
+GDN_API gdn_status gdn_model_load(gdn_context *context, const char *path, gdn_model **out);
+
 #endif

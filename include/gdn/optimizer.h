@@ -80,6 +80,11 @@ GDN_API gdn_status gdn_optimizer_reset_state(gdn_optimizer *optimizer, const cha
 GDN_API gdn_status gdn_optimizer_remap(gdn_optimizer *optimizer, size_t first, size_t width,
                                        size_t old_rows, size_t new_rows, const int64_t *source);
 
+/* Saves the settings, groups, regularizers, state and any held weights, so that a loaded optimizer
+ * goes on with the same bits. To keep your own weights in the same file, see archive.h. */
+GDN_API gdn_status gdn_optimizer_save(const gdn_optimizer *optimizer, const char *path);
+GDN_API gdn_status gdn_optimizer_load(gdn_context *context, const char *path, gdn_optimizer **out);
+
 /* Sparse gradients.
  *
  * A step that costs only its non-zeros has to put off the penalties of the other weights. So that

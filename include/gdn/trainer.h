@@ -68,4 +68,11 @@ GDN_API gdn_status gdn_trainer_update_model(const gdn_trainer *trainer, gdn_mode
 /* The mean loss plus penalties over all the training data, at the result. It costs a pass. */
 GDN_API gdn_status gdn_trainer_objective_value(gdn_trainer *trainer, double *value);
 
+/* Saves the whole run, even in mid-epoch. Loaded on the same objectives (`validation` is NULL if
+ * the run had none), it goes on with the same bits as if it had not stopped. */
+GDN_API gdn_status gdn_trainer_save(const gdn_trainer *trainer, const char *path);
+GDN_API gdn_status gdn_trainer_load(gdn_context *context, const char *path,
+                                    gdn_objective *objective, gdn_objective *validation,
+                                    gdn_trainer **out);
+
 #endif
