@@ -1,5 +1,6 @@
 /* Every option table in the library, for listing. */
 #include "objective/objective.h"
+#include "regularize/regularizer.h"
 
 #include <gdn/options.h>
 
@@ -7,6 +8,7 @@
 
 static const gdn_family *const families[] = {
     &gdn_context_family,
+    &gdn_regularizer_family,
     &gdn_objective_family,
     &gdn_check_family,
 };

@@ -125,10 +125,19 @@ GDN_INLINE void vector_store(real *to, vreal v) {
     memcpy(to, &v, sizeof v);
 }
 
+#if defined(__AVX2__) && !defined(__AVX512F__)
+GDN_INLINE __m256i first_lanes(size_t count) {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count * (GDN_BITS / 32)),
+                              _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+#endif
+
 /* The first `count` lanes, up to LANES, with the rest 0. Memory past them is not touched. */
 GDN_INLINE vreal vector_load_part(const real *from, size_t count) {
 #if defined(__AVX512F__)
     return REAL_INTRINSIC(_mm512_maskz_loadu)((1U << count) - 1, from);
+#elif defined(__AVX2__)
+    return REAL_INTRINSIC(_mm256_maskload)(from, first_lanes(count));
 #else
     vreal v = {0};
     for (size_t lane = 0; lane < LANES; lane++)
@@ -141,6 +150,8 @@ GDN_INLINE vreal vector_load_part(const real *from, size_t count) {
 GDN_INLINE void vector_store_part(real *to, vreal v, size_t count) {
 #if defined(__AVX512F__)
     REAL_INTRINSIC(_mm512_mask_storeu)(to, (1U << count) - 1, v);
+#elif defined(__AVX2__)
+    REAL_INTRINSIC(_mm256_maskstore)(to, first_lanes(count), v);
 #else
     for (size_t lane = 0; lane < LANES; lane++)
         if (lane < count)

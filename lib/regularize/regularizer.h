@@ -48,6 +48,19 @@ static inline double gdn_term_strength(const gdn_term *term) {
     return term->settings.own[GDN_TERM_STRENGTH];
 }
 
+static inline size_t gdn_term_end(const gdn_term *term) {
+    return term->first + term->count;
+}
+
+static inline bool gdn_term_has_groups(const gdn_term *term) {
+    return gdn_term_kind_of(term) == GDN_GROUP_L1 || gdn_term_kind_of(term) == GDN_MAX_NORM;
+}
+
+/* The columns of the matrix whose rows or columns are its groups; 0 if it is all one group. */
+static inline size_t gdn_term_width(const gdn_term *term) {
+    return gdn_term_has_groups(term) ? (size_t)term->settings.own[GDN_TERM_WIDTH] : 0;
+}
+
 /* A box's bounds on its i-th weight. */
 static inline double gdn_term_lower(const gdn_term *term, size_t i) {
     return term->bounds ? term->bounds[i] : term->settings.own[GDN_TERM_LOWER];
@@ -61,5 +74,35 @@ static inline double gdn_term_upper(const gdn_term *term, size_t i) {
  * regularizer's bounds. */
 gdn_status gdn_term_lay(const gdn_regularizer *regularizer, size_t first, size_t count, size_t n,
                         gdn_term *term);
+
+/* The term lies within n weights, its groups fill its range, and its bounds leave room. */
+gdn_status gdn_term_check(const gdn_term *term, size_t n);
+
+/* Changes a live option, unless that would empty a box. */
+gdn_status gdn_term_set(gdn_term *term, const char *key, double value);
+
+/* In each of these, `w` is the start of the term's own range. */
+typedef struct {
+    double (*value)(const gdn_term *term, const void *w);
+    void (*add_gradient)(const gdn_term *term, const void *w, void *g);
+    void (*prox)(const gdn_term *term, double step, void *w);
+
+    /* The proximal step of group_l1, or a constraint's projection, in the metric of the steps sᵢ
+     * that `metric` holds. A weight whose step is 0 stays. group_l1 moves none by over 2·limit. A
+     * box sets to 0 the steps of the weights that it pins. */
+    void (*project)(const gdn_term *term, double limit, void *metric, void *w);
+
+    /* Enforces only those bounds of a box that are 0. Done ahead of a projection on a ball, it
+     * makes that the projection on both. */
+    void (*keep_signs)(const gdn_term *box, const void *metric, void *w);
+} gdn_term_kernels;
+
+GDN_DECLARE_VARIANTS(gdn_term_kernels, gdn_term_kernels);
+
+static inline const gdn_term_kernels *gdn_term_kernels_select(const gdn_context *context,
+                                                              gdn_dtype dtype) {
+    const gdn_isa isa = gdn_context_isa(context);
+    return GDN_SELECT(gdn_term_kernels, isa, dtype);
+}
 
 #endif
