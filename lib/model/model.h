@@ -1,0 +1,102 @@
+/* The inside of a model.
+ *
+ * A kind (lib/model/kinds.c lists them) turns a spec into a shape, and names the engines that do
+ * its arithmetic on dense and on CSR data. The core checks every argument, and that data and model
+ * fit each other, before it calls either. */
+#ifndef GDN_MODEL_MODEL_H
+#define GDN_MODEL_MODEL_H
+
+#include "base/state.h"
+#include "model/dataset.h"
+#include "model/loss.h"
+#include "objective/objective.h"
+
+#include <gdn/model.h>
+
+/* The objective of a model on a dataset. An evaluator's `objective` is one of these. */
+typedef struct {
+    gdn_objective objective;
+    gdn_objective_methods methods;
+    gdn_model *model;
+    gdn_dataset *data;
+    void *engine_state; /* for `prepare` to set, in memory that the objective owns */
+} gdn_fit;
+
+typedef struct {
+    /* Finishes a new objective, which has its shape and segments and the abilities GDN_GRADIENT,
+     * GDN_HV, GDN_GAUSS_NEWTON, GDN_NORMS and GDN_THREAD_SAFE. May be NULL. */
+    gdn_status (*prepare)(gdn_fit *fit);
+
+    /* As in gdn_objective_methods. */
+    gdn_status (*open)(gdn_evaluator *evaluator);
+    gdn_status (*evaluate)(gdn_evaluator *evaluator, gdn_request *request);
+    void (*find_support)(gdn_evaluator *evaluator, gdn_request *request);
+
+    /* Writes count × model->outputs values for the rows from `first`. A kind of sequences is asked
+     * only for all the rows at once. */
+    gdn_status (*predict)(const gdn_model *model, const gdn_dataset *data, size_t first,
+                          size_t count, void *y);
+
+    /* Writes every row's class. NULL picks the largest value of each row's prediction. */
+    gdn_status (*classify)(const gdn_model *model, const gdn_dataset *data, int32_t *labels);
+} gdn_engine;
+
+typedef struct {
+    gdn_kind kind;
+    bool sequences;    /* its examples are sequences of rows */
+    bool unsupervised; /* its targets are its inputs */
+
+    /* Given the model's settings, dtype, inputs, outputs and classes, adds its segments and sets
+     * its loss, or says why it cannot have that shape. */
+    gdn_status (*shape)(gdn_model *model);
+
+    /* Writes initial weights; draw 0 is what a new model gets. NULL gives zeros. */
+    void (*draw)(const gdn_model *model, uint64_t draw, void *w);
+
+    const gdn_engine *dense, *csr; /* NULL where the kind takes no such data */
+} gdn_model_kind;
+
+enum { GDN_MAX_LAYERS = 2 * GDN_MAX_LIST, GDN_MAX_SEGMENTS = 2 * GDN_MAX_LAYERS };
+
+struct gdn_model {
+    gdn_handle handle;
+    gdn_settings settings;
+    char spec[GDN_SPEC_SIZE];
+    const gdn_model_kind *kind;
+    gdn_dtype dtype;
+    size_t inputs;
+    size_t outputs; /* a row's values in a prediction: the classes, if there are any */
+    size_t classes; /* 0 for regression */
+
+    /* A linear model is inputs × loss.units weights, and then loss.units biases if `biased`. */
+    gdn_loss loss;
+    bool biased;
+    size_t layers;
+    struct gdn_network *network; /* for the kinds that are stacks of dense layers, else NULL */
+
+    gdn_segment segments[GDN_MAX_SEGMENTS];
+    size_t segment_count;
+    size_t n;
+    void *w;
+
+    struct gdn_schema *schema; /* a handle that is released with the model; may be NULL */
+};
+
+/* Appends rows × columns weights. It fails if that makes too many. */
+gdn_status gdn_model_add_segment(gdn_model *model, const char *name, size_t rows, size_t columns,
+                                 bool bias);
+
+/* The data has the model's precision and inputs. Sets *engine to the one for its layout. */
+gdn_status gdn_model_check_inputs(const gdn_model *model, const gdn_dataset *data,
+                                  const gdn_engine **engine);
+
+/* The data has the labels or targets that the model predicts. */
+gdn_status gdn_model_check_outputs(const gdn_model *model, const gdn_dataset *data);
+
+/* The weights are one matrix for each segment, under its name. */
+gdn_status gdn_model_visit(gdn_state *state, gdn_model **model);
+
+const gdn_model_kind *gdn_model_kind_at(size_t index);
+extern const gdn_family gdn_model_family;
+
+#endif

@@ -1,0 +1,117 @@
+/* Predictions for a dataset, and the classes and scores that follow from them. */
+#include "model/model.h"
+
+#include <string.h>
+
+gdn_status gdn_model_predict(const gdn_model *model, const gdn_dataset *data, gdn_dtype dtype,
+                             size_t n, void *y) {
+    GDN_NEED(model);
+    GDN_NEED(data);
+    GDN_NEED(y);
+    const gdn_engine *engine;
+    GDN_TRY(gdn_model_check_inputs(model, data, &engine));
+    GDN_TRY(gdn_check_match("prediction", model->dtype, data->rows * model->outputs, dtype, n));
+    return engine->predict(model, data, 0, data->rows, y);
+}
+
+/* One row's prediction, on its way to a class or a score. */
+typedef struct {
+    const gdn_model *model;
+    const gdn_dataset *data;
+    size_t row;
+    const void *y;
+} prediction;
+
+typedef void (*take_fn)(const prediction *one, void *result);
+
+/* Hands over each row's prediction in turn, holding no more than a slab of them at a time. */
+static gdn_status for_each_prediction(const gdn_model *model, const gdn_dataset *data,
+                                      const gdn_engine *engine, take_fn take, void *result) {
+    enum { SLAB_VALUES = 1 << 20 };
+    const size_t slab = gdn_min_size(data->rows, SLAB_VALUES / model->outputs + 1);
+    gdn_handle *scratch = gdn_scratch_create(model->handle.context);
+    void *y =
+        scratch ? gdn_own(scratch, slab * model->outputs, gdn_dtype_size(model->dtype)) : NULL;
+    gdn_status status = y ? GDN_OK : GDN_E_MEMORY;
+    for (size_t first = 0; first < data->rows && status == GDN_OK; first += slab) {
+        const size_t count = gdn_min_size(slab, data->rows - first);
+        status = engine->predict(model, data, first, count, y);
+        for (size_t i = 0; i < count && status == GDN_OK; i++)
+            take(&(prediction){model, data, first + i, gdn_at(model->dtype, y, i * model->outputs)},
+                 result);
+    }
+    gdn_release(scratch);
+    return status;
+}
+
+static void take_class(const prediction *one, void *labels) {
+    const gdn_dtype dtype = one->model->dtype;
+    size_t best = 0;
+    for (size_t j = 1; j < one->model->outputs; j++)
+        if (gdn_element(dtype, one->y, j) > gdn_element(dtype, one->y, best))
+            best = j;
+    ((int32_t *)labels)[one->row] = (int32_t)best;
+}
+
+gdn_status gdn_model_classify(const gdn_model *model, const gdn_dataset *data, size_t rows,
+                              int32_t *labels) {
+    GDN_NEED(model);
+    GDN_NEED(data);
+    GDN_NEED(labels);
+    const gdn_engine *engine;
+    GDN_TRY(gdn_model_check_inputs(model, data, &engine));
+    if (!model->classes)
+        return GDN_FAIL(GDN_E_ARGUMENT, "this %s model predicts numbers, not classes",
+                        model->kind->kind.name);
+    if (rows != data->rows)
+        return GDN_FAIL(GDN_E_ARGUMENT,
+                        "there is room for %zu labels, but the dataset has %zu rows", rows,
+                        data->rows);
+    return engine->classify ? engine->classify(model, data, labels)
+                            : for_each_prediction(model, data, engine, take_class, labels);
+}
+
+static gdn_status score_accuracy(const gdn_model *model, const gdn_dataset *data, double *value) {
+    gdn_handle *scratch = gdn_scratch_create(model->handle.context);
+    int32_t *labels = scratch ? gdn_own(scratch, data->rows, sizeof *labels) : NULL;
+    const gdn_status status =
+        labels ? gdn_model_classify(model, data, data->rows, labels) : GDN_E_MEMORY;
+    if (status == GDN_OK) {
+        size_t right = 0;
+        for (size_t row = 0; row < data->rows; row++)
+            right += labels[row] == data->labels[row];
+        *value = (double)right / (double)data->rows;
+    }
+    gdn_release(scratch);
+    return status;
+}
+
+static void take_squared_error(const prediction *one, void *sum) {
+    const gdn_model *model = one->model;
+    const void *targets = model->kind->unsupervised ? one->data->x : one->data->targets;
+    const void *target = gdn_at(model->dtype, targets, one->row * model->outputs);
+    *(double *)sum += gdn_vector_select(model->handle.context, model->dtype)
+                          ->distance2(model->outputs, one->y, target);
+}
+
+gdn_status gdn_model_score(const gdn_model *model, const gdn_dataset *data, const char *metric,
+                           double *value) {
+    GDN_NEED(model);
+    GDN_NEED(data);
+    GDN_NEED(metric);
+    GDN_NEED(value);
+    const gdn_engine *engine;
+    GDN_TRY(gdn_model_check_inputs(model, data, &engine));
+    GDN_TRY(gdn_model_check_outputs(model, data));
+    const char *own = model->classes ? "accuracy" : "mse";
+    if (strcmp(metric, own) != 0)
+        return GDN_FAIL(GDN_E_ARGUMENT,
+                        "a model that predicts %s has no metric '%.64s'; it has: %s",
+                        model->classes ? "classes" : "numbers", metric, own);
+    if (model->classes)
+        return score_accuracy(model, data, value);
+    double sum = 0;
+    GDN_TRY(for_each_prediction(model, data, engine, take_squared_error, &sum));
+    *value = sum / (double)data->rows / (double)model->outputs;
+    return GDN_OK;
+}
