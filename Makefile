@@ -5,9 +5,15 @@ SONAME := libgdn.so.1
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
+CXXFLAGS ?= -O1 -g
 OBJCOPY ?= objcopy
 SANITIZE ?=
+ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell nproc) --no-print-directory
+endif
+
+.DEFAULT_GOAL := all
+include .make/deps.mk
 
 TRIPLET := $(shell $(CC) -dumpmachine)
 MULTIARCH := $(shell $(CC) -print-multiarch)
@@ -18,10 +24,11 @@ BLIS_INCLUDE ?= $(or $(wildcard /usr/include/$(MULTIARCH)/blis-serial),\
 BLIS_ARCHIVE ?= $(or $(wildcard /usr/lib/$(MULTIARCH)/blis-serial/libblis.a),\
     $(shell pkg-config --variable=libdir blis 2>/dev/null)/libblis.a)
 
-WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-    -Wformat=2 -Wundef -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wformat=2 -Wundef \
+    -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS)
+BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+CXX_FLAGS := -std=c++17 -Iinclude $(WARNINGS) -Wold-style-cast -Wnon-virtual-dtor -Wcast-qual
 LIB_FLAGS := -Ilib -isystem $(BLIS_INCLUDE) -DGDN_VERSION='"$(VERSION)"' -fPIC -fvisibility=hidden \
     -fno-math-errno -fno-trapping-math -ffp-contract=off -Wdouble-promotion
 TEST_FLAGS := -Ilib -Isrc -Itests -DBUILD_DIRECTORY='"$(BUILD)"'
@@ -41,21 +48,20 @@ PLAIN_SOURCES := $(filter-out $(KERNEL_SOURCES),$(wildcard lib/*.c lib/*/*.c))
 LIB_OBJECTS := $(patsubst %/blis.o,%/blis.linked.o,$(PLAIN_SOURCES:%.c=$(BUILD)/obj/%.o)) \
     $(foreach variant,$(VARIANTS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(variant).o))
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard src/*.c src/*/*.c))
-TEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c tests/*/test_*.c))
-EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+EXAMPLES := $(addprefix $(BUILD)/,$(basename $(wildcard examples/*.c examples/*.cpp)))
 BENCH_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
 # Programs in a folder of $(BUILD) use the shared library beside that folder.
 USE_SHARED := -L$(BUILD) -lgdn -Wl,-rpath,'$$ORIGIN/..' -lm
 
-.PHONY: all help test examples bench format clean
+.PHONY: all help examples demo bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/libgdn.so $(BUILD)/libgdn.a $(BUILD)/gdn ## the libraries and the command
 
 help: ## this list
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile .make/*.mk | expand -t 16
 
 $(BUILD)/obj/lib/%.o: lib/%.c
 	@mkdir -p $(@D)
@@ -94,18 +100,23 @@ $(BUILD)/libgdn.so: $(LIB_OBJECTS) lib/gdn.map
 $(BUILD)/gdn: $(COMMAND_OBJECTS) $(BUILD)/libgdn.a
 	@$(LINK) $^ $(COMMAND_LIBS) $(LIBS) -o $@
 
-$(BUILD)/run-tests: $(TEST_OBJECTS) $(filter-out %/main.o,$(COMMAND_OBJECTS)) $(BUILD)/libgdn.a
-	@$(LINK) $^ $$(pkg-config --libs check) $(COMMAND_LIBS) $(LIBS) -o $@
-
-test: $(BUILD)/run-tests $(BUILD)/gdn ## the Check suites; ONLY=word keeps those whose path has it
-	$(BUILD)/run-tests $(ONLY)
-
 $(BUILD)/examples/%: $(BUILD)/obj/examples/%.o $(BUILD)/libgdn.so
 	@mkdir -p $(@D)
 	$(LINK) $< $(USE_SHARED) -o $@
 
+define build_cpp_program
+@mkdir -p $(@D)
+$(CXX) $(CXX_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CXXFLAGS) $(LDFLAGS) $< $(USE_SHARED) -pthread -o $@
+endef
+
+$(BUILD)/examples/%: examples/%.cpp $(wildcard include/gdn/*) $(BUILD)/libgdn.so
+	$(build_cpp_program)
+
 examples: $(EXAMPLES) ## build and run every example; each checks its own result
 	@set -e; for example in $^; do echo "== $$example"; $$example; done
+
+demo: all $(filter %/noise_along_paths,$(EXAMPLES)) ## train on Fashion-MNIST and measure its noise
+	@GDN_BUILD=$(BUILD) bash examples/demo/demo.sh
 
 # A benchmark program names the peers that it links in a comment: /* link: -llbfgs */
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/libgdn.so
@@ -119,15 +130,8 @@ $(PEERS)/bin/python:
 bench: all $(BENCH_PROGRAMS) $(PEERS)/bin/python ## time gdn beside its peers; ONLY=word picks some
 	GDN_BUILD=$(BUILD) $(PEERS)/bin/python tests/bench/run.py $(ONLY)
 
-C_FILES = $(shell find include lib src tests examples -name '*.[ch]' -o -name '*.[ch]pp')
-
-format: ## lay out the C and C++ files
-	@clang-format -i $(C_FILES)
-
-tidy/%: %
-	@clang-tidy --quiet $< -- $(BASE_FLAGS) $(LIB_FLAGS) $(TEST_FLAGS) -Wno-double-promotion 2>/dev/null
-
 clean: ## remove what was built
 	rm -rf $(BUILD)
 
+include $(addprefix .make/,test.mk fuzz.mk lint.mk interface.mk install.mk)
 -include $(wildcard $(addprefix $(BUILD)/obj/,*/*.d */*/*.d */*/*/*.d))

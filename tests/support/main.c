@@ -1,4 +1,5 @@
-/* Runs the registered tests: all, or those whose file or name holds one of the arguments. */
+/* Runs the registered tests: all, or those whose file or name holds one of the arguments. An
+ * argument such as -fork leaves out those that hold the word. */
 #include "support/support.h"
 
 enum { MAX_TESTS = 4096, TIMEOUT_SECONDS = 120 };
@@ -19,10 +20,18 @@ void register_test(const char *file, const TTest *const *test, int repeats) {
 }
 
 static bool chosen(size_t index, int argc, char **argv) {
-    for (int i = 1; i < argc; i++)
-        if (strstr(tests[index].file, argv[i]) || strstr((*tests[index].test)->name, argv[i]))
-            return true;
-    return argc == 1;
+    bool narrowed = false, wanted = false;
+    for (int i = 1; i < argc; i++) {
+        const bool excludes = argv[i][0] == '-';
+        const char *word = argv[i] + excludes;
+        const bool holds =
+            strstr(tests[index].file, word) || strstr((*tests[index].test)->name, word);
+        if (holds && excludes)
+            return false;
+        narrowed |= !excludes;
+        wanted |= holds;
+    }
+    return wanted || !narrowed;
 }
 
 int main(int argc, char **argv) {

@@ -1,0 +1,42 @@
+# Layout and static checks.
+
+.PHONY: format lint lint-format lint-tidy lint-layers lint-python lint-shell
+
+C_FILES := $(shell find include lib src tests examples -name '*.[ch]' -o -name '*.[ch]pp')
+SHELL_FILES = $(wildcard .ci/run) $(shell find .ci .make tests examples -name '*.sh')
+TYPED_PYTHON = $(shell find . -name '*.py' -not -path './tests/*' -not -path './build/*')
+
+# A folder whose bin/ holds ruff and mypy, which Debian lacks or has too old.
+LINTERS ?= $(BUILD)/linters
+$(LINTERS)/bin/ruff:
+	micromamba create -q -y -p $(abspath $(LINTERS)) -c conda-forge ruff mypy numpy
+
+format: ## lay out the C and C++ files
+	@clang-format -i $(C_FILES)
+
+lint: lint-format lint-layers lint-python lint-shell lint-tidy ## all static checks; one file: tidy/FILE
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers:
+	@awk -f tests/checks/layers.awk $(filter lib/% src/%,$(C_FILES))
+
+lint-python: $(LINTERS)/bin/ruff
+	$(LINTERS)/bin/ruff check
+	$(LINTERS)/bin/ruff format --check
+	$(if $(TYPED_PYTHON),$(LINTERS)/bin/mypy --config-file .mypy.ini $(TYPED_PYTHON))
+
+lint-shell:
+	@shellcheck $(SHELL_FILES)
+
+lint-tidy: $(addprefix tidy/,$(filter %.c %.cpp,$(C_FILES)))
+
+TIDY_FLAGS = $(BASE_FLAGS) $(LIB_FLAGS) $(TEST_FLAGS) -Wno-double-promotion
+tidy/%.cpp tidy/%.hpp: TIDY_FLAGS = $(CXX_FLAGS)
+tidy/tests/mpi/% tidy/examples/mpi/%: TIDY_FLAGS += -Iexamples $(MPI_FLAGS)
+tidy/tests/fuzz/%: TIDY_FLAGS += -DFUZZ_NAME='"name"' -Wno-missing-prototypes
+
+# Without carets, clang does not count aloud the warnings that it hides in system headers.
+tidy/%: %
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
