@@ -1,0 +1,34 @@
+#include "quartic.h"
+
+LOOP_TEST(the_checkers_pass_what_is_right_and_find_the_wrong_weight, 4) {
+    quartic user = {GDN_F32 + _i % 2};
+    const gdn_dtype dtype = user.dtype;
+    __typeof__(gdn_objective_check_hv) *check =
+        _i / 2 ? gdn_objective_check_hv : gdn_objective_check_gradient;
+    gdn_objective *objective = create_quartic(&user, "examples=3 hv=1");
+    const void *w = new_array(dtype, WEIGHTS, quartic_point);
+    double error;
+    OK(check(objective, NULL, dtype, WEIGHTS, w, &error, NULL));
+    HOLDS(error < (dtype == GDN_F32 ? 1e-2 : 1e-6));
+    for (int trial = 0; trial < 2; trial++) {
+        size_t worst;
+        user.fault = trial ? NAN : 20;
+        OK(check(objective, "rows=2 seed=4", dtype, WEIGHTS, w, &error, &worst));
+        HOLDS(error > 0.1 && worst == 3);
+    }
+    gdn_objective_destroy(objective);
+}
+
+TEST(a_check_that_cannot_run_says_why) {
+    quartic user = {GDN_F64, .answer = 3};
+    gdn_objective *objective = create_quartic(&user, NULL);
+    const double *w = quartic_point;
+    double error;
+    FAILS(gdn_objective_check_hv(objective, NULL, GDN_F64, WEIGHTS, w, &error, NULL), GDN_E_STATE,
+          "hv=1");
+    FAILS(gdn_objective_check_gradient(objective, "rows=0", GDN_F64, WEIGHTS, w, &error, NULL),
+          GDN_E_ARGUMENT, "rows=0");
+    FAILS(gdn_objective_check_gradient(objective, NULL, GDN_F64, WEIGHTS, w, &error, NULL),
+          GDN_E_CALLBACK, "returned 3");
+    gdn_objective_destroy(objective);
+}
