@@ -3,6 +3,7 @@
 .PHONY: abi abi-baseline docs docs-check
 
 ABI := $(BUILD)/abi
+PUBLIC_HEADERS := $(filter-out %/mpi.h,$(wildcard include/gdn/*.h))
 
 $(BUILD)/checks/list_options: $(BUILD)/obj/tests/checks/list_options.o $(BUILD)/libgdn.so
 	@mkdir -p $(@D)
@@ -26,16 +27,17 @@ $(ABI)/symbols.txt: $(BUILD)/libgdn.so
 	nm -D --defined-only $< | awk '$$2 != "A" { print $$3 }' | LC_ALL=C sort >$@
 
 # The constants are in unnamed enums, which no function's type leads abidiff to.
-$(ABI)/constants.txt: $(wildcard include/gdn/*.h)
+$(ABI)/constants.txt: $(PUBLIC_HEADERS)
 	@mkdir -p $(@D)
 	grep -ohE 'GDN_[A-Z0-9_]+ = -?[0-9]+' $^ | LC_ALL=C sort -u >$@
 
-$(ABI)/libgdn.abi: $(BUILD)/libgdn.so
-	@mkdir -p $(@D)
-	@readelf -S $< | grep -q debug_info || { echo 'the ABI check needs -g in CFLAGS'; false; }
-	abidw --headers-dir include/gdn --drop-private-types --exported-interfaces-only \
-	    --drop-undefined-syms --no-corpus-path --no-comp-dir-path --no-show-locs --no-elf-needed \
-	    --no-architecture --type-id-style hash --out-file $@ $<
+# The types are read from a stand-in that holds a pointer for each exported function and has seen only
+# the public headers. Read from the library, they would bring along the insides of the handles.
+$(ABI)/libgdn.abi: $(ABI)/symbols.txt $(PUBLIC_HEADERS)
+	sed 's/@.*//; s/.*/__typeof__(&) *abi_&;/' $< | $(CC) -std=c11 -g -shared -nostdlib -fPIC \
+	    $(addprefix -include ,$(PUBLIC_HEADERS)) -Iinclude -x c - -o $(ABI)/public.so
+	abidw --no-corpus-path --no-comp-dir-path --no-show-locs --no-architecture \
+	    --type-id-style hash --out-file $@ $(ABI)/public.so
 
 ABI_FILES := $(addprefix $(ABI)/,symbols.txt constants.txt options.txt libgdn.abi)
 

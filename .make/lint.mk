@@ -35,6 +35,7 @@ lint-tidy: $(addprefix tidy/,$(filter %.c %.cpp,$(C_FILES)))
 TIDY_FLAGS = $(BASE_FLAGS) $(LIB_FLAGS) $(TEST_FLAGS) -Wno-double-promotion
 tidy/%.cpp tidy/%.hpp: TIDY_FLAGS = $(CXX_FLAGS)
 tidy/tests/mpi/% tidy/examples/mpi/%: TIDY_FLAGS += -Iexamples $(MPI_FLAGS)
+tidy/tests/checks/%: TIDY_FLAGS += -Iexamples
 tidy/tests/fuzz/%: TIDY_FLAGS += -DFUZZ_NAME='"name"' -Wno-missing-prototypes
 
 # Without carets, clang does not count aloud the warnings that it hides in system headers.

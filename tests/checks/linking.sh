@@ -1,0 +1,35 @@
+#!/bin/bash
+# linking.sh BUILD checks that the libraries keep to themselves in another's program.
+set -euo pipefail
+build=$(realpath "$1")
+out=$build/checks
+mkdir -p "$out"
+compile=("${CC:-cc}" -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -Iinclude -Iexamples)
+
+refuse() {
+    [[ -z $2 ]] || { printf '%s:\n%s\n' "$1" "$2" >&2; exit 1; }
+}
+
+echo "== both libraries define only gdn_ symbols"
+refuse "libgdn.so exports" "$(nm -D --defined-only "$build/libgdn.so" | awk '$2 != "A" && $3 !~ /^gdn_/')"
+refuse "libgdn.a defines" "$(nm -g --defined-only "$build/libgdn.a" | awk 'NF == 3 && $3 !~ /^gdn_/')"
+
+# The linker is told to want every call of the array headers, but for saving and loading.
+echo "== a static program on the array calls pulls in neither BLIS nor Jansson"
+mapfile -t wanted < <(
+    sed -nE 's/^GDN_API [^(]*\b(gdn_[a-z0-9_]+)\(.*/\1/p' \
+        include/gdn/{status,context,optimizer,regularizer,dropout,early_stop,noise,path}.h |
+        grep -vE '_(save|load)$' | sed 's/^/-Wl,--require-defined=/')
+echo 'int main(void) { return 0; }' |
+    "${compile[@]}" -static -x c - -x none "${wanted[@]}" "$build/libgdn.a" -lm -pthread -o "$out/arrays"
+refuse "it holds" "$(nm "$out/arrays" | awk '$3 ~ /^(bli|json)_/' | head)"
+
+echo "== loading gdn beside OpenBLAS changes neither"
+"${compile[@]}" tests/checks/beside_openblas.c -L"$build" -Wl,-rpath,"$build" -lgdn -lm -o "$out/beside"
+"${compile[@]}" tests/checks/beside_openblas.c "$build/libgdn.a" -rdynamic -ljansson -lm -pthread -o "$out/beside-static"
+openblas=libopenblas.so.0
+alone=$("$out/beside")
+for other in "$("$out/beside" $openblas)" "$(LD_PRELOAD=$openblas "$out/beside" $openblas)" \
+    "$("$out/beside-static" $openblas)"; do
+    [[ $other == "$alone" ]] || refuse "gdn gives $alone alone, but beside OpenBLAS" "${other:-nothing}"
+done
