@@ -1,0 +1,174 @@
+/* Directions, from the gradient g and the pairs s = Δw, y = Δg, numbered from the newest.
+ *
+ * L-BFGS (Nocedal 1980) is d = −Hg by the two-loop recursion, from the diagonal estimate B:
+ *
+ *     αᵢ = (sᵢ·g − Σ_{j<i} αⱼ yⱼ·sᵢ) / yᵢ·sᵢ            r = B⁻¹(Σ αᵢ yᵢ − g)
+ *     cᵢ = −αᵢ − (yᵢ·r + Σ_{j>i} cⱼ yᵢ·sⱼ) / yᵢ·sᵢ       d = r + Σ cᵢ sᵢ
+ *
+ * Written on the products yᵢ·sⱼ, which are kept, it takes three passes and not one for each pair.
+ *
+ * CG (Dai and Kou 2013) is d = −g + β s with β = (y·g − y·y s·g / y·s) / y·s, and steepest descent
+ * has β = 0. Both are scaled by y·s / y·y (Barzilai and Borwein 1988). */
+#include "solve/solver.h"
+
+#include <string.h>
+
+typedef struct {
+    gdn_solver *solver;
+    gdn_pass_fn pass;
+    size_t count;
+} pass_job;
+
+static void pass_block(const pass_job *job, size_t index) {
+    const gdn_solver *solver = job->solver;
+    double *sums = solver->sums + index * GDN_MAX_SUMS;
+    memset(sums, 0, job->count * sizeof *sums);
+    job->pass(&solver->arrays, gdn_block_start(solver->blocks, index),
+              gdn_block_start(solver->blocks, index + 1), sums);
+}
+
+static gdn_status pass_on_worker(void *argument, size_t index, size_t worker) {
+    (void)worker;
+    const pass_job *job = argument;
+    const gdn_float_mode mode = gdn_float_enter();
+    pass_block(job, index);
+    gdn_float_leave(mode);
+    job->solver->passed[index] = true;
+    return GDN_OK;
+}
+
+/* A tell cannot be taken back half-way, so if the caller's parallel-for fails, the blocks that it
+ * left are done here. */
+static void pass_blocks(pass_job *job) {
+    gdn_solver *solver = job->solver;
+    memset(solver->passed, 0, sizeof solver->passed);
+    gdn_float_leave(solver->callers);
+    (void)gdn_parallel(solver->handle.context, solver->blocks.count, pass_on_worker, job);
+    solver->callers = gdn_float_enter();
+    double *totals = solver->sums;
+    for (size_t index = 0; index < solver->blocks.count; index++) {
+        if (!solver->passed[index])
+            pass_block(job, index);
+        const double *sums = totals + index * GDN_MAX_SUMS;
+        totals[0] = fmax(totals[0], sums[0]);
+        for (size_t i = 1; index > 0 && i < job->count; i++)
+            totals[i] += sums[i];
+    }
+}
+
+void gdn_solver_pass(gdn_solver *solver, gdn_pass_fn pass, size_t count) {
+    pass_job job = {solver, pass, count};
+    if (solver->blocks.count > 1)
+        pass_blocks(&job);
+    else
+        pass_block(&job, 0);
+}
+
+void gdn_solver_forget(gdn_solver *solver) {
+    solver->arrays.pairs = 0;
+    if (solver->arrays.diagonal)
+        gdn_vector_select(solver->handle.context, solver->dtype)
+            ->fill(solver->padded, 1, solver->arrays.diagonal);
+}
+
+/* Moves the entry at `from` to `to`, and those between along by one. */
+static void rotate(void **list, size_t from, size_t to) {
+    void *moved = list[from];
+    if (from > to)
+        memmove(list + to + 1, list + to, (from - to) * sizeof *list);
+    else
+        memmove(list + from, list + from + 1, (to - from) * sizeof *list);
+    list[to] = moved;
+}
+
+void gdn_solver_survey(gdn_solver *solver, bool learn) {
+    gdn_solver_arrays *a = &solver->arrays;
+    if (learn) {
+        a->pairs = gdn_min_size(a->pairs + 1, solver->memory);
+        rotate(a->s, a->pairs - 1, 0);
+        rotate(a->y, a->pairs - 1, 0);
+    }
+    gdn_solver_pass(solver, solver->passes->accept, GDN_PAIR_SUMS + 2 * a->pairs);
+    const double largest = solver->sums[GDN_STEEPEST], square = solver->sums[GDN_GG];
+    solver->figures.grad_largest = largest;
+    solver->figures.grad_length = isnormal(square) ? sqrt(square) : largest;
+}
+
+/* Enters the newest pair in the table of products, or drops it if it shows no upward curvature.
+ * Returns sᵢ·g for the pairs that remain, as every second value. */
+static const double *file_newest_pair(gdn_solver *solver) {
+    gdn_solver_arrays *a = &solver->arrays;
+    const double *sums = solver->sums, *products = sums + GDN_PAIR_SUMS;
+    const double sy = products[1], scale = sy / sums[GDN_YY];
+    const double noise = gdn_dtype_epsilon(solver->dtype) * fabs(solver->figures.forecast);
+    if (!(sy > noise && isnormal(sy) && isnormal(scale))) {
+        a->pairs--;
+        rotate(a->s, 0, a->pairs);
+        rotate(a->y, 0, a->pairs);
+        a->sy = 0;
+        return products + 2;
+    }
+    const size_t memory = solver->memory;
+    if (memory > 1)
+        memmove(solver->gram + memory + 1, solver->gram,
+                (memory * memory - memory - 1) * sizeof(double));
+    solver->gram[0] = 1 / sy;
+    for (size_t j = 1; j < a->pairs; j++)
+        solver->gram[j] = products[2 * j + 1];
+    a->scale = scale;
+    a->sy = sy;
+    a->sBs = sums[GDN_SBS];
+    return products;
+}
+
+static void precondition(gdn_solver *solver) {
+    gdn_solver_pass(solver, solver->passes->precondition, 1 + solver->arrays.pairs);
+}
+
+static void two_loops(gdn_solver *solver, const double *sg) {
+    const size_t pairs = solver->arrays.pairs, memory = solver->memory;
+    const double *gram = solver->gram, *yr = solver->sums + 1;
+    double *alpha = solver->arrays.y_share, *c = solver->arrays.s_share;
+    for (size_t i = 0; i < pairs; i++) {
+        double sum = sg[2 * i];
+        for (size_t j = 0; j < i; j++)
+            sum -= alpha[j] * gram[j * memory + i];
+        alpha[i] = sum * gram[i * memory + i];
+    }
+    precondition(solver);
+    for (size_t i = pairs; i-- > 0;) {
+        double sum = yr[i];
+        for (size_t j = pairs - 1; j > i; j--)
+            sum += c[j] * gram[i * memory + j];
+        c[i] = -alpha[i] - sum * gram[i * memory + i];
+    }
+}
+
+/* Dai and Kou's floor on β keeps the method convergent on any smooth function. */
+static double conjugate_share(const gdn_solver *solver, double sg) {
+    const gdn_solver_arrays *a = &solver->arrays;
+    const double beta = (solver->sums[GDN_YG] - sg / a->scale) / a->sy;
+    return fmax(beta, 0.5 * sg / a->sBs);
+}
+
+bool gdn_solver_aim(gdn_solver *solver) {
+    gdn_solver_arrays *a = &solver->arrays;
+    const gdn_solver_kind kind = gdn_solver_kind_of(solver);
+    const double *sg = a->pairs > 0 ? file_newest_pair(solver) : NULL;
+    if (a->pairs == 0) {
+        a->scale = solver->settings.shared[GDN_SOLVER_FIRST_STEP] / solver->figures.grad_length;
+        precondition(solver);
+    } else if (kind == GDN_LBFGS) {
+        two_loops(solver, sg);
+    } else {
+        a->s_share[0] = kind == GDN_CG ? a->scale * conjugate_share(solver, sg[0]) : 0;
+        precondition(solver);
+    }
+    gdn_solver_pass(solver, solver->passes->aim, GDN_SLOPE + 1);
+    const double slope = solver->sums[GDN_SLOPE];
+    solver->figures.reach = solver->sums[0];
+    solver->search = gdn_search_begin(solver->figures.objective, slope, 1,
+                                      solver->settings.own[GDN_SOLVER_CURVATURE],
+                                      gdn_dtype_epsilon(solver->dtype));
+    return slope < 0 && isfinite(slope);
+}
