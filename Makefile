@@ -26,11 +26,13 @@ BLIS_ARCHIVE ?= $(or $(wildcard /usr/lib/$(MULTIARCH)/blis-serial/libblis.a),\
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wformat=2 -Wundef \
     -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+# gcc's warning finds float32 arithmetic that slips into double. clang's objects to any widening.
+PROMOTION_WARNING := $(if $(findstring clang,$(shell $(CC) --version)),,-Wdouble-promotion)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 CXX_FLAGS := -std=c++17 -Iinclude $(WARNINGS) -Wold-style-cast -Wnon-virtual-dtor -Wcast-qual
 LIB_FLAGS := -Ilib -isystem $(BLIS_INCLUDE) -DGDN_VERSION='"$(VERSION)"' -fPIC -fvisibility=hidden \
-    -fno-math-errno -fno-trapping-math -ffp-contract=off -Wdouble-promotion
+    -fno-math-errno -fno-trapping-math -ffp-contract=off $(PROMOTION_WARNING)
 TEST_FLAGS := -Ilib -Isrc -Itests -DBUILD_DIRECTORY='"$(BUILD)"'
 COMPILE = $(CC) $(BASE_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)

@@ -21,4 +21,5 @@ as_root() {
 echo "Installing$missing"
 as_root apt-get -qq update
 # shellcheck disable=SC2086 # one word for each package
-as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $missing
+as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends \
+    $missing >/dev/null

@@ -16,12 +16,11 @@ refuse "libgdn.a defines" "$(nm -g --defined-only "$build/libgdn.a" | awk 'NF ==
 
 # The linker is told to want every call of the array headers, but for saving and loading.
 echo "== a static program on the array calls pulls in neither BLIS nor Jansson"
-mapfile -t wanted < <(
-    sed -nE 's/^GDN_API [^(]*\b(gdn_[a-z0-9_]+)\(.*/\1/p' \
-        include/gdn/{status,context,optimizer,regularizer,dropout,early_stop,noise,path}.h |
-        grep -vE '_(save|load)$' | sed 's/^/-Wl,--require-defined=/')
+sed -nE 's/^GDN_API [^(]*\b(gdn_[a-z0-9_]+)\(.*/--require-defined=\1/p' \
+    include/gdn/{status,context,optimizer,regularizer,dropout,early_stop,noise,path}.h |
+    grep -vE '_(save|load)$' >"$out/array-calls"
 echo 'int main(void) { return 0; }' |
-    "${compile[@]}" -static -x c - -x none "${wanted[@]}" "$build/libgdn.a" -lm -pthread -o "$out/arrays"
+    "${compile[@]}" -static -x c - -x none -Wl,@"$out/array-calls" "$build/libgdn.a" -lm -pthread -o "$out/arrays"
 refuse "it holds" "$(nm "$out/arrays" | awk '$3 ~ /^(bli|json)_/' | head)"
 
 echo "== loading gdn beside OpenBLAS changes neither"
