@@ -26,13 +26,15 @@ BLIS_ARCHIVE ?= $(or $(wildcard /usr/lib/$(MULTIARCH)/blis-serial/libblis.a),\
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wformat=2 -Wundef \
     -Wno-missing-field-initializers $(if $(WERROR),-Werror)
-# gcc's warning finds float32 arithmetic that slips into double. clang's objects to any widening.
-PROMOTION_WARNING := $(if $(findstring clang,$(shell $(CC) --version)),,-Wdouble-promotion)
+# gcc's -Wdouble-promotion finds float32 arithmetic that slips into double; clang's hits any widening.
+# clang also warns when a sanitizer's checks keep a loop from being vectorised.
+CLANG := $(findstring clang,$(shell $(CC) --version))
+LIB_WARNINGS := $(if $(CLANG),$(if $(SANITIZE),-Wno-pass-failed),-Wdouble-promotion)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 CXX_FLAGS := -std=c++17 -Iinclude $(WARNINGS) -Wold-style-cast -Wnon-virtual-dtor -Wcast-qual
 LIB_FLAGS := -Ilib -isystem $(BLIS_INCLUDE) -DGDN_VERSION='"$(VERSION)"' -fPIC -fvisibility=hidden \
-    -fno-math-errno -fno-trapping-math -ffp-contract=off $(PROMOTION_WARNING)
+    -fno-math-errno -fno-trapping-math -ffp-contract=off $(LIB_WARNINGS)
 TEST_FLAGS := -Ilib -Isrc -Itests -DBUILD_DIRECTORY='"$(BUILD)"'
 COMPILE = $(CC) $(BASE_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)

@@ -17,7 +17,7 @@ refuse "libgdn.a defines" "$(nm -g --defined-only "$build/libgdn.a" | awk 'NF ==
 # The linker is told to want every call of the array headers, but for saving and loading.
 echo "== a static program on the array calls pulls in neither BLIS nor Jansson"
 sed -nE 's/^GDN_API [^(]*\b(gdn_[a-z0-9_]+)\(.*/--require-defined=\1/p' \
-    include/gdn/{status,context,optimizer,regularizer,dropout,early_stop,noise,path}.h |
+    include/gdn/{status,context,optimizer,regularizer,dropout,early_stop,noise,noise_scale,path}.h |
     grep -vE '_(save|load)$' >"$out/array-calls"
 echo 'int main(void) { return 0; }' |
     "${compile[@]}" -static -x c - -x none -Wl,@"$out/array-calls" "$build/libgdn.a" -lm -pthread -o "$out/arrays"
