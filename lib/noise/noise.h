@@ -4,10 +4,12 @@
 
 #include "base/state.h"
 
+#include <gdn/noise.h>
 #include <gdn/noise_scale.h>
 #include <gdn/path.h>
 
-extern const gdn_family gdn_path_family, gdn_noise_scale_family;
+extern const gdn_family gdn_noise_family, gdn_path_family, gdn_noise_scale_family,
+    gdn_survey_family, gdn_flow_family;
 
 gdn_status gdn_path_visit(gdn_state *state, gdn_path **path);
 gdn_status gdn_noise_scale_visit(gdn_state *state, gdn_noise_scale **scale);
