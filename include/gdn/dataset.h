@@ -5,7 +5,7 @@
 #ifndef GDN_DATASET_H
 #define GDN_DATASET_H
 
-#include "context.h"
+#include "augment.h"
 
 typedef struct gdn_dataset gdn_dataset;
 
@@ -39,6 +39,10 @@ GDN_API gdn_status gdn_dataset_set_sequences(gdn_dataset *dataset, size_t sequen
  * lᵢ cᵢ / mean(c), so that batches of any size, 1 included, are unbiased. */
 GDN_API gdn_status gdn_dataset_set_weights(gdn_dataset *dataset, gdn_dtype dtype, size_t examples,
                                            const void *weights);
+
+/* For dense data: training sees each row through `augment`, drawn afresh from each step's key and
+ * the row's number. Evaluation and prediction see the rows as they are. NULL takes it off again. */
+GDN_API gdn_status gdn_dataset_set_augment(gdn_dataset *dataset, const gdn_augment *augment);
 
 /* Keys: dtype, rows, columns, examples, classes, outputs. */
 GDN_API gdn_status gdn_dataset_get(const gdn_dataset *dataset, const char *key, double *value);

@@ -49,6 +49,12 @@ GDN_API gdn_status gdn_model_predict(const gdn_model *model, const gdn_dataset *
 GDN_API gdn_status gdn_model_predict_row(gdn_model *model, gdn_dtype dtype, size_t inputs,
                                          const void *x, size_t outputs, void *y);
 
+/* Writes rows × units values, n in all: the activations of `layer`, counted from 1, without
+ * dropout. An autoencoder's code is layer layers / 2. The last layer gives the sums that the loss
+ * reads. */
+GDN_API gdn_status gdn_model_activations(const gdn_model *model, const gdn_dataset *data,
+                                         size_t layer, gdn_dtype dtype, size_t n, void *y);
+
 /* Writes each row's likeliest class; for a CRF, the likeliest sequence of them. */
 GDN_API gdn_status gdn_model_classify(const gdn_model *model, const gdn_dataset *data, size_t rows,
                                       int32_t *labels);

@@ -1,6 +1,8 @@
 /* Views of the caller's data, checked once so that kernels need not. */
 #include "model/dataset.h"
 
+#include "regularize/augment.h"
+
 static const size_t most_values = (size_t)1 << 48;
 
 static gdn_status check_matrix(const char *across, size_t rows, size_t columns) {
@@ -252,6 +254,20 @@ gdn_status gdn_dataset_set_weights(gdn_dataset *dataset, gdn_dtype dtype, size_t
                         "the weights add up to %g, so they have no mean to divide by", sum);
     dataset->weights = weights;
     dataset->weight_scale = scale;
+    return GDN_OK;
+}
+
+gdn_status gdn_dataset_set_augment(gdn_dataset *dataset, const gdn_augment *augment) {
+    GDN_NEED(dataset);
+    GDN_TRY(check_unused(dataset));
+    if (augment && !dataset->x)
+        return GDN_FAIL(GDN_E_ARGUMENT,
+                        "only dense data can be augmented, and this dataset is CSR");
+    if (augment)
+        GDN_TRY(gdn_augment_check(augment, dataset->columns));
+    gdn_augment *previous = dataset->augment;
+    dataset->augment = gdn_retain(augment);
+    gdn_release(previous);
     return GDN_OK;
 }
 

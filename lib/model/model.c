@@ -27,6 +27,17 @@ static gdn_status take_shape(gdn_model *model) {
     return model->kind->shape(model);
 }
 
+static gdn_status own_weights(gdn_model *model) {
+    const size_t size = gdn_dtype_size(model->dtype);
+    size_t widest = 0;
+    for (size_t s = 0; s < model->segment_count; s++)
+        widest = gdn_max_size(widest, model->segments[s].columns);
+    for (size_t i = 0; i < GDN_COUNT(model->row); i++)
+        GDN_OWN(model, model->row[i], widest * size + GDN_ROW_PADDING, 1);
+    GDN_OWN(model, model->w, model->n, size);
+    return GDN_OK;
+}
+
 static gdn_status build(gdn_model *model, const char *spec, const gdn_dataset *like) {
     GDN_TRY(gdn_settings_parse(&model->settings, &gdn_model_family, spec));
     const bool unsupervised = gdn_model_kind_at(model->settings.kind)->unsupervised;
@@ -38,7 +49,7 @@ static gdn_status build(gdn_model *model, const char *spec, const gdn_dataset *l
         return GDN_FAIL(GDN_E_ARGUMENT, "%s: the dataset has neither labels nor targets",
                         gdn_settings_name(&model->settings));
     GDN_TRY(take_shape(model));
-    GDN_OWN(model, model->w, model->n, gdn_dtype_size(model->dtype));
+    GDN_TRY(own_weights(model));
     if (model->kind->draw)
         model->kind->draw(model, 0, model->w);
     return GDN_OK;
@@ -125,8 +136,7 @@ static gdn_status restore_shape(const gdn_state *state, gdn_model *model, size_t
         GDN_TRY(
             gdn_state_expect(state, segment->name, model->dtype, segment->rows * segment->columns));
     }
-    GDN_OWN(model, model->w, model->n, gdn_dtype_size(model->dtype));
-    return GDN_OK;
+    return own_weights(model);
 }
 
 static gdn_status visit(gdn_state *state, gdn_model *model) {

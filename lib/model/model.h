@@ -32,8 +32,8 @@ typedef struct {
     gdn_status (*evaluate)(gdn_evaluator *evaluator, gdn_request *request);
     void (*find_support)(gdn_evaluator *evaluator, gdn_request *request);
 
-    /* Writes count × model->outputs values for the rows from `first`. A kind of sequences is asked
-     * only for all the rows at once. */
+    /* Writes count × model->outputs values for the rows from `first`. An engine with a `classify`
+     * of its own is asked only for all the rows at once. */
     gdn_status (*predict)(const gdn_model *model, const gdn_dataset *data, size_t first,
                           size_t count, void *y);
 
@@ -58,6 +58,9 @@ typedef struct {
 
 enum { GDN_MAX_LAYERS = 2 * GDN_MAX_LIST, GDN_MAX_SEGMENTS = 2 * GDN_MAX_LAYERS };
 
+/* In bytes: a cache line, and the widest register. */
+enum { GDN_ROW_PADDING = 64 };
+
 struct gdn_model {
     gdn_handle handle;
     gdn_settings settings;
@@ -78,8 +81,10 @@ struct gdn_model {
     size_t segment_count;
     size_t n;
     void *w;
+    void *row[2]; /* each has room for any one layer's values, and GDN_ROW_PADDING more */
 
     struct gdn_schema *schema; /* a handle that is released with the model; may be NULL */
+    void *raw_scratch;         /* for predictions from raw values, through the schema */
 };
 
 /* Appends rows × columns weights. It fails if that makes too many. */
@@ -92,6 +97,9 @@ gdn_status gdn_model_check_inputs(const gdn_model *model, const gdn_dataset *dat
 
 /* The data has the labels or targets that the model predicts. */
 gdn_status gdn_model_check_outputs(const gdn_model *model, const gdn_dataset *data);
+
+/* gdn_model_predict_row, for an x and a y that are known to fit. */
+gdn_status gdn_model_forward_row(gdn_model *model, const void *x, void *y);
 
 /* The weights are one matrix for each segment, under its name. */
 gdn_status gdn_model_visit(gdn_state *state, gdn_model **model);

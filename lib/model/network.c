@@ -96,6 +96,7 @@ static gdn_status add_part(gdn_model *model, size_t layer, size_t rows, size_t c
 /* Lays out the hidden layers of these widths, and the layer that the loss reads. */
 static gdn_status stack_layers(gdn_model *model, size_t hidden, const double *widths) {
     GDN_OWN(model, model->network, 1, sizeof *model->network);
+    model->network->isa = gdn_context_isa(model->handle.context);
     model->layers = hidden + 1;
     for (size_t l = 0, inputs = model->inputs; l < model->layers; l++) {
         const size_t units = l < hidden ? (size_t)widths[l] : model->loss.units;
@@ -176,18 +177,24 @@ const gdn_model_kind gdn_linear_kind = {
     .kind = {"linear", "Least squares, robust regression, or a support vector machine.",
              linear_options},
     .shape = shape_linear,
+    .dense = &gdn_dense_engine,
+    .csr = &gdn_dense_engine,
 };
 
 const gdn_model_kind gdn_logistic_kind = {
     .kind = {"logistic", "Logistic regression for two classes, and softmax regression for more.",
              logistic_options},
     .shape = shape_logistic,
+    .dense = &gdn_dense_engine,
+    .csr = &gdn_dense_engine,
 };
 
 const gdn_model_kind gdn_mlp_kind = {
     .kind = {"mlp", "A multilayer perceptron, for classification or regression.", mlp_options},
     .shape = shape_mlp,
     .draw = draw_weights,
+    .dense = &gdn_dense_engine,
+    .csr = &gdn_dense_engine,
 };
 
 const gdn_model_kind gdn_autoencoder_kind = {
@@ -198,4 +205,6 @@ const gdn_model_kind gdn_autoencoder_kind = {
     .unsupervised = true,
     .shape = shape_autoencoder,
     .draw = draw_weights,
+    .dense = &gdn_dense_engine,
+    .csr = &gdn_dense_engine,
 };

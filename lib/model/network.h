@@ -17,8 +17,15 @@ typedef struct gdn_network {
     double dropout;            /* of the hidden units */
     double input_dropout, input_noise;
     uint64_t seed;
+    gdn_isa isa;
 } gdn_network;
 
 extern const gdn_model_kind gdn_linear_kind, gdn_logistic_kind, gdn_mlp_kind, gdn_autoencoder_kind;
+
+/* Serves CSR data too, by making each chunk of rows dense. */
+extern const gdn_engine gdn_dense_engine;
+
+gdn_status gdn_network_predict(const gdn_model *model, const gdn_dataset *data, size_t first,
+                               size_t count, void *y);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct {
     const gdn_model *model;
     const gdn_dataset *data;
     size_t row;
-    const void *y;
+    void *y;
 } prediction;
 
 typedef void (*take_fn)(const prediction *one, void *result);
@@ -86,12 +86,26 @@ static gdn_status score_accuracy(const gdn_model *model, const gdn_dataset *data
     return status;
 }
 
+/* y ← y − a row of CSR data. */
+static void subtract_entries(const gdn_dataset *data, size_t row, void *y) {
+    for (size_t i = (size_t)data->offsets[row]; i < (size_t)data->offsets[row + 1]; i++) {
+        const size_t column = (size_t)data->indices[i];
+        const double value = data->values ? gdn_element(data->dtype, data->values, i) : 1;
+        gdn_set_element(data->dtype, y, column, gdn_element(data->dtype, y, column) - value);
+    }
+}
+
 static void take_squared_error(const prediction *one, void *sum) {
     const gdn_model *model = one->model;
+    const gdn_vector_kernels *vector = gdn_vector_select(model->handle.context, model->dtype);
     const void *targets = model->kind->unsupervised ? one->data->x : one->data->targets;
-    const void *target = gdn_at(model->dtype, targets, one->row * model->outputs);
-    *(double *)sum += gdn_vector_select(model->handle.context, model->dtype)
-                          ->distance2(model->outputs, one->y, target);
+    if (targets) {
+        const void *target = gdn_at(model->dtype, targets, one->row * model->outputs);
+        *(double *)sum += vector->distance2(model->outputs, one->y, target);
+    } else {
+        subtract_entries(one->data, one->row, one->y);
+        *(double *)sum += vector->dot(model->outputs, one->y, one->y);
+    }
 }
 
 gdn_status gdn_model_score(const gdn_model *model, const gdn_dataset *data, const char *metric,

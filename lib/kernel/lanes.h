@@ -1,0 +1,72 @@
+/* Work across the lanes of registers: transposing them, and finding their zeros. */
+#ifndef GDN_KERNEL_LANES_H
+#define GDN_KERNEL_LANES_H
+
+#include "kernel/real.h"
+
+/* Before a short loop over registers, so that they stay registers. */
+#define GDN_UNROLL _Pragma("GCC unroll 16")
+
+/* The lanes i, i + 1, ... of two registers, taken in turn. */
+#define ZIP_2(i) (i), (i) + LANES
+#define ZIP_4(i) ZIP_2(i), ZIP_2((i) + 1)
+#define ZIP_8(i) ZIP_4(i), ZIP_4((i) + 2)
+#define ZIP_16(i) ZIP_8(i), ZIP_8((i) + 4)
+#if LANES == 16
+#define ZIP ZIP_16
+#elif LANES == 8
+#define ZIP ZIP_8
+#elif LANES == 4
+#define ZIP ZIP_4
+#else
+#define ZIP ZIP_2
+#endif
+
+/* A perfect shuffle rotates the bits of an element's position by one, so log₂ LANES of them swap
+ * its row and column. */
+GDN_INLINE void vector_transpose(vreal square[LANES]) {
+    GDN_UNROLL
+    for (int round = 0; round < __builtin_ctz(LANES); round++) {
+        vreal next[LANES];
+        GDN_UNROLL
+        for (int i = 0; i < LANES / 2; i++) {
+            const vreal upper = square[i], lower = square[i + LANES / 2];
+            next[2 * i] = __builtin_shufflevector(upper, lower, ZIP(0));
+            next[2 * i + 1] = __builtin_shufflevector(upper, lower, ZIP(LANES / 2));
+        }
+        GDN_UNROLL
+        for (int i = 0; i < LANES; i++)
+            square[i] = next[i];
+    }
+}
+
+/* A bit for each lane that is not 0. */
+GDN_INLINE uint64_t vector_nonzeros(vreal v) {
+#if defined(__AVX512F__) && GDN_BITS == 32
+    return _mm512_cmp_ps_mask(v, (vreal){0}, _CMP_NEQ_UQ);
+#elif defined(__AVX512F__)
+    return _mm512_cmp_pd_mask(v, (vreal){0}, _CMP_NEQ_UQ);
+#elif defined(__AVX2__)
+    return (uint64_t)REAL_INTRINSIC(_mm256_movemask)((vreal)(v != 0));
+#else
+    uint64_t bits = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        bits |= (uint64_t)(v[lane] != 0) << lane;
+    return bits;
+#endif
+}
+
+/* Like vector_load_part and vector_store_part, but as fast as the whole forms when count is LANES
+ * or more. */
+GDN_INLINE vreal vector_load_up_to(const real *from, size_t count) {
+    return count >= LANES ? vector_load(from) : vector_load_part(from, count);
+}
+
+GDN_INLINE void vector_store_up_to(real *to, vreal v, size_t count) {
+    if (count >= LANES)
+        vector_store(to, v);
+    else
+        vector_store_part(to, v, count);
+}
+
+#endif
