@@ -1,6 +1,7 @@
 /* Running a network forward: predictions and activations, for a dataset or for one row. */
 #include "base/float_mode.h"
 #include "model/pass.h"
+#include "model/schema.h"
 
 typedef struct {
     gdn_workspace *spaces;
@@ -60,7 +61,7 @@ gdn_status gdn_model_activations(const gdn_model *model, const gdn_dataset *data
     GDN_NEED(y);
     GDN_TRY(check_layered(model));
     const gdn_engine *engine;
-    GDN_TRY(gdn_model_check_inputs(model, data, &engine));
+    GDN_TRY(gdn_model_admit(model, data, &engine));
     if (layer < 1 || layer > model->layers)
         return GDN_FAIL(GDN_E_ARGUMENT, "there is no layer %zu; the model has layers 1 to %zu",
                         layer, model->layers);
@@ -85,6 +86,7 @@ gdn_status gdn_model_predict_row(gdn_model *model, gdn_dtype dtype, size_t input
     GDN_NEED(y);
     GDN_TRY(gdn_check_match("model's input", model->dtype, model->inputs, dtype, inputs));
     GDN_TRY(gdn_check_match("prediction", model->dtype, model->outputs, dtype, outputs));
+    GDN_TRY(gdn_schema_admit(model->schema, false));
     GDN_TRY(gdn_check_finite(model->handle.context, "x", dtype, inputs, x));
     return gdn_model_forward_row(model, x, y);
 }

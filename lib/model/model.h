@@ -95,6 +95,10 @@ gdn_status gdn_model_add_segment(gdn_model *model, const char *name, size_t rows
 gdn_status gdn_model_check_inputs(const gdn_model *model, const gdn_dataset *data,
                                   const gdn_engine **engine);
 
+/* The same before a prediction, which also refuses raw values where the schema scales them. */
+gdn_status gdn_model_admit(const gdn_model *model, const gdn_dataset *data,
+                           const gdn_engine **engine);
+
 /* The data has the labels or targets that the model predicts. */
 gdn_status gdn_model_check_outputs(const gdn_model *model, const gdn_dataset *data);
 

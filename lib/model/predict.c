@@ -1,7 +1,15 @@
 /* Predictions for a dataset, and the classes and scores that follow from them. */
 #include "model/model.h"
 
+#include "model/schema.h"
+
 #include <string.h>
+
+gdn_status gdn_model_admit(const gdn_model *model, const gdn_dataset *data,
+                           const gdn_engine **engine) {
+    GDN_TRY(gdn_schema_admit(model->schema, data->encoded));
+    return gdn_model_check_inputs(model, data, engine);
+}
 
 gdn_status gdn_model_predict(const gdn_model *model, const gdn_dataset *data, gdn_dtype dtype,
                              size_t n, void *y) {
@@ -9,7 +17,7 @@ gdn_status gdn_model_predict(const gdn_model *model, const gdn_dataset *data, gd
     GDN_NEED(data);
     GDN_NEED(y);
     const gdn_engine *engine;
-    GDN_TRY(gdn_model_check_inputs(model, data, &engine));
+    GDN_TRY(gdn_model_admit(model, data, &engine));
     GDN_TRY(gdn_check_match("prediction", model->dtype, data->rows * model->outputs, dtype, n));
     return engine->predict(model, data, 0, data->rows, y);
 }
@@ -59,7 +67,7 @@ gdn_status gdn_model_classify(const gdn_model *model, const gdn_dataset *data, s
     GDN_NEED(data);
     GDN_NEED(labels);
     const gdn_engine *engine;
-    GDN_TRY(gdn_model_check_inputs(model, data, &engine));
+    GDN_TRY(gdn_model_admit(model, data, &engine));
     if (!model->classes)
         return GDN_FAIL(GDN_E_ARGUMENT, "this %s model predicts numbers, not classes",
                         model->kind->kind.name);
@@ -115,7 +123,7 @@ gdn_status gdn_model_score(const gdn_model *model, const gdn_dataset *data, cons
     GDN_NEED(metric);
     GDN_NEED(value);
     const gdn_engine *engine;
-    GDN_TRY(gdn_model_check_inputs(model, data, &engine));
+    GDN_TRY(gdn_model_admit(model, data, &engine));
     GDN_TRY(gdn_model_check_outputs(model, data));
     const char *own = model->classes ? "accuracy" : "mse";
     if (strcmp(metric, own) != 0)
