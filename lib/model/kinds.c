@@ -1,11 +1,9 @@
 /* Every kind of built-in model. */
+#include "model/csr_fit.h"
 #include "model/network.h"
 
 static const gdn_model_kind *const kinds[] = {
-    &gdn_linear_kind,
-    &gdn_logistic_kind,
-    &gdn_mlp_kind,
-    &gdn_autoencoder_kind,
+    &gdn_linear_kind, &gdn_logistic_kind, &gdn_mlp_kind, &gdn_autoencoder_kind, &gdn_crf_kind,
 };
 
 const gdn_model_kind *gdn_model_kind_at(size_t index) {

@@ -2,6 +2,7 @@
 #include "model/network.h"
 
 #include "base/random.h"
+#include "model/csr_fit.h"
 
 /* Options that several kinds take. The words of a choice are in the order of its enum. */
 #define BIAS_OPTION                                                                                \
@@ -178,7 +179,7 @@ const gdn_model_kind gdn_linear_kind = {
              linear_options},
     .shape = shape_linear,
     .dense = &gdn_dense_engine,
-    .csr = &gdn_dense_engine,
+    .csr = &gdn_csr_linear_engine,
 };
 
 const gdn_model_kind gdn_logistic_kind = {
@@ -186,7 +187,7 @@ const gdn_model_kind gdn_logistic_kind = {
              logistic_options},
     .shape = shape_logistic,
     .dense = &gdn_dense_engine,
-    .csr = &gdn_dense_engine,
+    .csr = &gdn_csr_linear_engine,
 };
 
 const gdn_model_kind gdn_mlp_kind = {

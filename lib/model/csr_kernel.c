@@ -1,0 +1,178 @@
+/* Y = X W and G += Xᵀ D for sparse X. Each loop is compiled once for every way of finding an
+ * entry's row of W, so that no choice is left inside it. */
+#include "kernel/real.h"
+#include "model/csr.h"
+
+typedef enum { BY_COLUMN, BY_MARK, BY_POSITION } addressing;
+
+/* One row of X. */
+typedef struct {
+    size_t count;
+    const int32_t *indices;
+    const real *values;
+    const uint32_t *marks;
+    uint32_t base;
+    addressing by;
+    bool valued;
+} entries;
+
+GDN_INLINE entries entries_of(const gdn_csr_rows *x, const gdn_support *support, size_t i,
+                              addressing by, bool valued) {
+    const int64_t *offsets = x->offsets + gdn_csr_row(x, i);
+    return (entries){.count = (size_t)(offsets[1] - offsets[0]),
+                     .indices = x->indices + offsets[0],
+                     .values = valued ? (const real *)x->values + offsets[0] : NULL,
+                     .marks = by == BY_MARK ? support->marks : NULL,
+                     .base = by == BY_MARK ? support->base : 0,
+                     .by = by,
+                     .valued = valued};
+}
+
+GDN_INLINE size_t place_of(entries row, size_t k) {
+    if (row.by == BY_POSITION)
+        return k;
+    return row.by == BY_MARK ? row.marks[row.indices[k]] - row.base : (size_t)row.indices[k];
+}
+
+GDN_INLINE real value_of(entries row, size_t k) {
+    return row.valued ? row.values[k] : 1;
+}
+
+GDN_INLINE vreal values_from(entries row, size_t k, size_t count) {
+    return row.valued ? vector_load_part(row.values + k, count) : vector_of(1);
+}
+
+/* Width 1. */
+
+GDN_INLINE real dot_row(entries row, const real *w) {
+    size_t k = 0;
+    if (row.by == BY_POSITION) {
+        vreal sums = {0};
+        for (; k + LANES <= row.count; k += LANES)
+            sums = vector_multiply_add(values_from(row, k, LANES), vector_load(w + k), sums);
+        const size_t rest = row.count - k;
+        return vector_sum(
+            vector_multiply_add(values_from(row, k, rest), vector_load_part(w + k, rest), sums));
+    }
+    real even = 0, odd = 0;
+    for (; k + 2 <= row.count; k += 2) {
+        even += value_of(row, k) * w[place_of(row, k)];
+        odd += value_of(row, k + 1) * w[place_of(row, k + 1)];
+    }
+    return (k < row.count ? even + value_of(row, k) * w[place_of(row, k)] : even) + odd;
+}
+
+GDN_INLINE void add_row(entries row, real d, real *g) {
+    size_t k = 0;
+    if (row.by == BY_POSITION) {
+        for (; k + LANES <= row.count; k += LANES)
+            vector_store(g + k, vector_load(g + k) + values_from(row, k, LANES) * d);
+        const size_t rest = row.count - k;
+        vector_store_part(g + k, vector_load_part(g + k, rest) + values_from(row, k, rest) * d,
+                          rest);
+    } else if (d != 0) {
+        for (; k < row.count; k++)
+            g[place_of(row, k)] += value_of(row, k) * d;
+    }
+}
+
+/* Greater widths, a panel of columns of W at a time. A panel stays in registers for a whole row. */
+
+enum { PANEL = 2 * LANES };
+
+typedef struct {
+    vreal low, high;
+} panel;
+
+GDN_INLINE panel panel_load(const real *from, size_t count) {
+    if (count <= LANES)
+        return (panel){vector_load_part(from, count), {0}};
+    return (panel){vector_load(from), vector_load_part(from + LANES, count - LANES)};
+}
+
+GDN_INLINE void panel_store(real *to, panel p, size_t count) {
+    if (count <= LANES) {
+        vector_store_part(to, p.low, count);
+    } else {
+        vector_store(to, p.low);
+        vector_store_part(to + LANES, p.high, count - LANES);
+    }
+}
+
+GDN_INLINE panel panel_multiply_add(real a, panel p, panel sum) {
+    return (panel){vector_multiply_add(vector_of(a), p.low, sum.low),
+                   vector_multiply_add(vector_of(a), p.high, sum.high)};
+}
+
+GDN_INLINE panel sum_panels(entries row, size_t width, const real *w, size_t count, panel sum) {
+    for (size_t k = 0; k < row.count; k++)
+        sum = panel_multiply_add(value_of(row, k), panel_load(w + place_of(row, k) * width, count),
+                                 sum);
+    return sum;
+}
+
+GDN_INLINE void add_panels(entries row, size_t width, panel d, size_t count, real *g) {
+    for (size_t k = 0; k < row.count; k++) {
+        real *to = g + place_of(row, k) * width;
+        panel_store(to, panel_multiply_add(value_of(row, k), d, panel_load(to, count)), count);
+    }
+}
+
+GDN_INLINE void multiply_by(const gdn_csr_rows *x, gdn_csr_shape shape, const real *w,
+                            const real *bias, real *y, addressing by, bool valued) {
+    for (size_t i = 0; i < x->count; i++, y += shape.stride) {
+        const entries row = entries_of(x, shape.support, i, by, valued);
+        if (shape.stride == 1) {
+            *y = dot_row(row, w) + (bias ? *bias : 0);
+            continue;
+        }
+        for (size_t j = 0; j < shape.width; j += PANEL) {
+            const size_t count = gdn_min_size(PANEL, shape.width - j);
+            const panel start = bias ? panel_load(bias + j, count) : (panel){{0}, {0}};
+            panel_store(y + j, sum_panels(row, shape.width, w + j, count, start),
+                        gdn_min_size(PANEL, shape.stride - j));
+        }
+    }
+}
+
+GDN_INLINE void accumulate_by(const gdn_csr_rows *x, gdn_csr_shape shape, const real *d, real *g,
+                              real *bias, addressing by, bool valued) {
+    for (size_t i = 0; i < x->count; i++, d += shape.stride) {
+        const entries row = entries_of(x, shape.support, i, by, valued);
+        if (shape.stride == 1) {
+            add_row(row, *d, g);
+            if (bias)
+                *bias += *d;
+            continue;
+        }
+        for (size_t j = 0; j < shape.width; j += PANEL) {
+            const size_t count = gdn_min_size(PANEL, shape.width - j);
+            const panel delta = panel_load(d + j, count);
+            add_panels(row, shape.width, delta, count, g + j);
+            if (bias)
+                panel_store(bias + j, panel_multiply_add(1, delta, panel_load(bias + j, count)),
+                            count);
+        }
+    }
+}
+
+/* Calls function(..., by, valued) with both as constants. */
+#define SPECIALIZE_VALUES(function, x, ...)                                                        \
+    ((x)->values ? function(x, __VA_ARGS__, true) : function(x, __VA_ARGS__, false))
+#define SPECIALIZE(function, x, shape, ...)                                                        \
+    (!(shape)->support ? SPECIALIZE_VALUES(function, x, *(shape), __VA_ARGS__, BY_COLUMN)          \
+     : (shape)->support->copied                                                                    \
+         ? SPECIALIZE_VALUES(function, x, *(shape), __VA_ARGS__, BY_POSITION)                      \
+         : SPECIALIZE_VALUES(function, x, *(shape), __VA_ARGS__, BY_MARK))
+
+static void multiply(const gdn_csr_rows *x, const gdn_csr_shape *shape, const void *w,
+                     const void *bias, void *y) {
+    SPECIALIZE(multiply_by, x, shape, w, bias, y);
+}
+
+static void accumulate(const gdn_csr_rows *x, const gdn_csr_shape *shape, const void *d, void *g,
+                       void *bias) {
+    SPECIALIZE(accumulate_by, x, shape, d, g, bias);
+}
+
+const gdn_csr_kernels GDN_VARIANT(gdn_csr) = {multiply, accumulate};
