@@ -1,5 +1,6 @@
 /* Every option table in the library, for listing. */
 #include "objective/objective.h"
+#include "optimize/options.h"
 #include "regularize/regularizer.h"
 
 #include <gdn/options.h>
@@ -7,10 +8,8 @@
 #include <string.h>
 
 static const gdn_family *const families[] = {
-    &gdn_context_family,
-    &gdn_regularizer_family,
-    &gdn_objective_family,
-    &gdn_check_family,
+    &gdn_context_family,     &gdn_optimizer_family, &gdn_group_family,
+    &gdn_regularizer_family, &gdn_objective_family, &gdn_check_family,
 };
 
 static gdn_status list_kind(const char *noun, const gdn_kind *kind, gdn_option_fn visit,

@@ -17,9 +17,10 @@ GDN_API gdn_status gdn_optimizer_create(gdn_context *context, const char *spec, 
                                         size_t n, gdn_optimizer **out);
 GDN_API void gdn_optimizer_destroy(gdn_optimizer *optimizer);
 
-/* Keys: the spec's, and those of attached regularizers as "l2.alpha". Read-only: n, dtype, step,
- * grad_norm (of the latest g, before clipping), lr_effective (the next step's rate: lr times the
- * schedule). */
+/* Keys: the spec's, and those of attached regularizers, as "l2.alpha" (set on every l2) or
+ * "l2[1].alpha" (the second one attached). Read-only: n, dtype, step, grad_norm (of the latest g,
+ * before clipping), lr_effective (the next step's rate: lr times the schedule), accumulated (the
+ * weight of the micro-batches that wait). */
 GDN_API gdn_status gdn_optimizer_set(gdn_optimizer *optimizer, const char *key, double value);
 GDN_API gdn_status gdn_optimizer_get(const gdn_optimizer *optimizer, const char *key,
                                      double *value);
@@ -42,6 +43,23 @@ GDN_API gdn_status gdn_optimizer_step_arrays(gdn_optimizer *optimizer, gdn_dtype
                                              size_t arrays, const size_t *lengths, void *const *w,
                                              const void *const *g, const void *const *hv);
 
+/* Gradient accumulation. Each call adds a micro-batch's mean gradient, which counts for `weight`
+ * (its number of examples), and the accumulated step is taken on their weighted mean. A micro-batch
+ * that is not finite is refused, and the others stay. Setting "accumulated" to 0 drops them all.
+ * `hv` is NULL except for SMD, and a NULL g[i] counts as zeros. The first call allocates. */
+GDN_API gdn_status gdn_optimizer_accumulate(gdn_optimizer *optimizer, double weight,
+                                            gdn_dtype dtype, size_t n, const void *g,
+                                            const void *hv);
+GDN_API gdn_status gdn_optimizer_accumulate_arrays(gdn_optimizer *optimizer, double weight,
+                                                   gdn_dtype dtype, size_t arrays,
+                                                   const size_t *lengths, const void *const *g,
+                                                   const void *const *hv);
+GDN_API gdn_status gdn_optimizer_step_accumulated(gdn_optimizer *optimizer, gdn_dtype dtype,
+                                                  size_t n, void *w);
+GDN_API gdn_status gdn_optimizer_step_accumulated_arrays(gdn_optimizer *optimizer, gdn_dtype dtype,
+                                                         size_t arrays, const size_t *lengths,
+                                                         void *const *w);
+
 /* Attaches a copy of the regularizer to `count` weights from `first`. The same kind twice on one
  * weight fails, so that a resumed run cannot double its decay. */
 GDN_API gdn_status gdn_optimizer_regularize(gdn_optimizer *optimizer,
@@ -60,9 +78,10 @@ GDN_API gdn_status gdn_optimizer_group(gdn_optimizer *optimizer, const char *spe
 /* Under "schedule=plateau": reports a loss, such as each epoch's validation loss. */
 GDN_API gdn_status gdn_optimizer_observe(gdn_optimizer *optimizer, double loss);
 
-/* State by name, n values each: "velocity" (momentum, rmsprop), "m", "v", "v_max" (adam), "sum"
- * (adagrad), "gain", "v" (smd), and "average" under averaging. The name of array `index` is NULL
- * past the last. A reset with a NULL name resets all state in the range. */
+/* State by name, n values each: "velocity" (momentum), "m", "v", "v_max" (adam), "sum" (adagrad),
+ * "v", "m", "velocity" (rmsprop), "m" (lion), "gain", "v" (smd), "average" under averaging, and
+ * "weights" if it holds them. The name of array `index` is NULL past the last. A reset with a NULL
+ * name resets all in the range but the weights. The step count is one for all, and goes on. */
 GDN_API const char *gdn_optimizer_state_name(const gdn_optimizer *optimizer, size_t index);
 GDN_API gdn_status gdn_optimizer_read_state(const gdn_optimizer *optimizer, const char *name,
                                             size_t first, gdn_dtype dtype, size_t count,
@@ -91,11 +110,13 @@ GDN_API gdn_status gdn_optimizer_load(gdn_context *context, const char *path, gd
  * a stale weight cannot be read, the optimizer holds the weights, as rows of `width` (1 for single
  * weights), and every read gives them caught up. Dense steps then fail. The spec says what a step
  * means for the rows that it does not name:
- *   sparse=exact   the default: the dense result, at sparse cost. Only sgd can do this, and smd
- *                  with normalize=0 guard=0 lambda=1 and no penalty.
+ *   sparse=exact   the default: the dense result, at sparse cost. It is for sgd, and with no
+ *                  regularizer for adagrad and for smd with normalize=0 guard=0 lambda=1.
  *   sparse=lazy    their state stands still, and the l1 and l2 of the steps that they sat out are
  *                  charged when they next have a gradient.
  *   sparse=dense   the dense result, at dense cost, with any rule and regularizer.
+ * The first two take l1, l2, weight_decay, max_norm with the rows as its groups, and a scalar box
+ * around 0; exact also takes group_l1 on the rows. What a mode cannot honour is refused.
  * Holding again replaces the weights. Ranges must begin and end between rows. */
 GDN_API gdn_status gdn_optimizer_hold(gdn_optimizer *optimizer, size_t width, gdn_dtype dtype,
                                       size_t n, const void *w);

@@ -1,0 +1,213 @@
+#include "optimize/step.h"
+
+#include "optimize/weights.h"
+
+#include <string.h>
+
+gdn_status gdn_step_check_hv(const gdn_optimizer *optimizer, const void *hv) {
+    if (optimizer->rule->direction && !hv)
+        return GDN_FAIL(GDN_E_STATE,
+                        "%s needs Hv as well as g: get v from gdn_optimizer_direction, and step "
+                        "with gdn_optimizer_step_hv",
+                        optimizer->rule->kind.name);
+    return GDN_OK;
+}
+
+/* Whether the zone's weights will move again after the rule's own pass, in a way that needs the
+ * rule's rates or that the rule needs to hear of. */
+static bool records(const gdn_stepping *stepping, const gdn_zone *zone) {
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    if (!optimizer->arrays->metric)
+        return false;
+    const bool charged = stepping->sparse && gdn_sparse_mode_of(optimizer) == GDN_SPARSE_LAZY;
+    return gdn_zone_is_projected(zone) || (charged && zone->terms[GDN_L2]) ||
+           ((charged || optimizer->rule->settle) && zone->terms[GDN_L1]);
+}
+
+static inline gdn_span span_of(const gdn_stepping *stepping, const gdn_piece *piece) {
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    const gdn_dtype dtype = optimizer->dtype;
+    const gdn_zone *zone = piece->zone;
+    const bool recorded = records(stepping, zone);
+    _Static_assert(GDN_MAX_STATES == 4, "each state array is named below");
+    return (gdn_span){
+        .count = piece->count,
+        .w = piece->w,
+        .g = piece->g,
+        .hv = piece->hv,
+        .state = {gdn_at(dtype, stepping->state[0], piece->offset),
+                  gdn_at(dtype, stepping->state[1], piece->offset),
+                  gdn_at(dtype, stepping->state[2], piece->offset),
+                  gdn_at(dtype, stepping->state[3], piece->offset)},
+        .lr = stepping->step.lr * zone->lr_scale,
+        .l2 = gdn_zone_alpha(zone, &optimizer->terms, GDN_L2),
+        .l1 = gdn_zone_alpha(zone, &optimizer->terms, GDN_L1),
+        .decay = gdn_zone_alpha(zone, &optimizer->terms, GDN_WEIGHT_DECAY),
+        .metric = recorded ? gdn_at(dtype, optimizer->arrays->metric, piece->offset) : NULL,
+        .before = recorded ? gdn_at(dtype, optimizer->arrays->before, piece->offset) : NULL};
+}
+
+/* ‖g‖² is summed at three scales, so that one of them neither overflows nor vanishes. */
+enum { SQUARES, SHRUNK_SQUARES, GROWN_SQUARES, HV_BOUND, MOVE_BOUND };
+static const double rescale = 0x1p600;
+
+static gdn_status scan(const gdn_stepping *stepping, const gdn_piece *piece, double *sums) {
+    if (!piece->g)
+        return GDN_OK;
+    const gdn_vector_kernels *vector = stepping->optimizer->vector;
+    const double norm = vector->norm(piece->count, piece->g);
+    sums[SQUARES] += norm * norm;
+    sums[SHRUNK_SQUARES] += (norm / rescale) * (norm / rescale);
+    sums[GROWN_SQUARES] += (norm * rescale) * (norm * rescale);
+    sums[MOVE_BOUND] += norm * piece->zone->lr_scale;
+    if (piece->hv)
+        sums[HV_BOUND] += vector->norm(piece->count, piece->hv);
+    return GDN_OK;
+}
+
+static double norm_from(const double *sums) {
+    if (sums[SQUARES] > DBL_MAX)
+        return sqrt(sums[SHRUNK_SQUARES]) * rescale;
+    return sums[SQUARES] < 1e-280 ? sqrt(sums[GROWN_SQUARES]) / rescale : sqrt(sums[SQUARES]);
+}
+
+/* Sums of values up to this, such as momentum's, stay finite. */
+static double largest_summand(const gdn_optimizer *optimizer) {
+    return gdn_dtype_max(optimizer->dtype) / 1024;
+}
+
+static double largest_gradient(const gdn_optimizer *optimizer) {
+    const double largest_root = optimizer->dtype == GDN_F32 ? 0x1.fp63 : 0x1.fp511;
+    return optimizer->rule->squares ? largest_root : largest_summand(optimizer);
+}
+
+static gdn_status inspect_array(const gdn_stepping *stepping, const gdn_piece *piece,
+                                const char *name, const void *values, double limit) {
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    for (size_t i = 0; values && i < piece->count; i++) {
+        const double value = gdn_element(optimizer->dtype, values, i);
+        if (fabs(value * stepping->step.scale) <= limit)
+            continue;
+        size_t weight = piece->offset + i;
+        if (stepping->sparse)
+            weight = optimizer->rows[weight / optimizer->width] * optimizer->width +
+                     weight % optimizer->width;
+        if (!isfinite(value))
+            return GDN_FAIL(GDN_E_NONFINITE, "%s[%zu] is %s", name, weight,
+                            isnan(value) ? "NaN" : "infinite");
+        return GDN_FAIL(
+            GDN_E_NONFINITE, "%s[%zu] is %g, too large for %s in %s; lower lr, or set clip", name,
+            weight, value, optimizer->rule->kind.name, gdn_dtype_name(optimizer->dtype));
+    }
+    return GDN_OK;
+}
+
+/* Runs only when the scan's totals leave a doubt. */
+static gdn_status inspect(const gdn_stepping *stepping, const gdn_piece *piece, double *sums) {
+    (void)sums;
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    const double lr = stepping->step.lr * piece->zone->lr_scale;
+    const double limit = fmin(largest_gradient(optimizer), largest_summand(optimizer) / lr);
+    GDN_TRY(inspect_array(stepping, piece, "g", piece->g, limit));
+    return inspect_array(stepping, piece, "hv", piece->hv, largest_gradient(optimizer));
+}
+
+/* Sets the clipping scale, or refuses the gradient. */
+static gdn_status admit(gdn_stepping *stepping, double *norm) {
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    double sums[GDN_MAX_SCALARS] = {0};
+    GDN_TRY(stepping->walk(stepping, scan, sums));
+    *norm = norm_from(sums);
+    const double clip = optimizer->settings.shared[GDN_CLIP];
+    double scale = clip > 0 && *norm > clip ? clip / *norm : 1;
+    stepping->step.scale = optimizer->settings.shared[GDN_MAXIMIZE] ? -scale : scale;
+    const bool can_clip = scale >= (optimizer->dtype == GDN_F32 ? (double)FLT_MIN : DBL_MIN);
+    if (can_clip && (*norm + sums[HV_BOUND]) * scale <= largest_gradient(optimizer) &&
+        sums[MOVE_BOUND] * scale * stepping->step.lr <= largest_summand(optimizer))
+        return GDN_OK;
+    GDN_TRY(stepping->walk(stepping, inspect, sums));
+    if (!can_clip || !isfinite(*norm))
+        return GDN_FAIL(GDN_E_NONFINITE, "g has a norm of %g, too large for %s", *norm,
+                        gdn_dtype_name(optimizer->dtype));
+    return GDN_OK;
+}
+
+static gdn_status survey(const gdn_stepping *stepping, const gdn_piece *piece, double *sums) {
+    if (piece->g) {
+        const gdn_span span = span_of(stepping, piece);
+        stepping->optimizer->rule->survey(&stepping->step, &span, sums);
+    }
+    return GDN_OK;
+}
+
+/* What remains to do once a piece's weights are final. A sparse step averages as it stores them. */
+static gdn_status conclude(const gdn_stepping *stepping, const gdn_piece *piece, double *sums) {
+    (void)sums;
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    if (piece->g && optimizer->arrays->before && records(stepping, piece->zone)) {
+        const gdn_span span = span_of(stepping, piece);
+        optimizer->rule->settle(&stepping->step, &span);
+    }
+    void *average = optimizer->arrays->state[GDN_AVERAGE_STATE];
+    if (average && !stepping->sparse)
+        optimizer->kernels->average(piece->count, stepping->average_share, piece->w,
+                                    gdn_at(optimizer->dtype, average, piece->offset));
+    return GDN_OK;
+}
+
+static gdn_status apply(const gdn_stepping *stepping, const gdn_piece *piece, double *sums) {
+    (void)sums;
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    const gdn_span span = span_of(stepping, piece);
+    const size_t bytes = span.count * gdn_dtype_size(optimizer->dtype);
+    if (span.g && span.before)
+        memcpy((void *)span.before, span.w, bytes);
+    if (span.g)
+        optimizer->rule->apply(&stepping->step, &span);
+    else if (span.metric)
+        memset(span.metric, 0, bytes);
+    return GDN_OK;
+}
+
+static gdn_status apply_and_conclude(const gdn_stepping *stepping, const gdn_piece *piece,
+                                     double *sums) {
+    apply(stepping, piece, sums);
+    return conclude(stepping, piece, sums);
+}
+
+gdn_status gdn_step_run(gdn_stepping *stepping) {
+    gdn_optimizer *optimizer = stepping->optimizer;
+    const gdn_rule *rule = optimizer->rule;
+    gdn_step *step = &stepping->step;
+    step->options = optimizer->settings.own;
+    step->t = (double)optimizer->steps + 1;
+    step->lr = gdn_optimizer_lr(optimizer);
+    step->reach = 0;
+    memset(step->sums, 0, sizeof step->sums);
+    memset(step->k, 0, sizeof step->k);
+    memcpy(step->memory, optimizer->memory, sizeof step->memory);
+    const bool averages = optimizer->arrays->state[GDN_AVERAGE_STATE];
+    stepping->average_share =
+        averages ? gdn_average_share(optimizer->settings.shared, optimizer->steps) : 0;
+
+    double norm, unused[GDN_MAX_SCALARS] = {0};
+    GDN_TRY(admit(stepping, &norm));
+    if (rule->survey)
+        GDN_TRY(stepping->walk(stepping, survey, step->sums));
+    if (rule->prepare)
+        GDN_TRY(rule->prepare(step));
+
+    if (optimizer->arrays->metric) {
+        GDN_TRY(stepping->walk(stepping, apply, unused));
+        stepping->project(stepping);
+        if (averages || rule->settle)
+            GDN_TRY(stepping->walk(stepping, conclude, unused));
+    } else {
+        GDN_TRY(stepping->walk(stepping, averages ? apply_and_conclude : apply, unused));
+    }
+
+    optimizer->steps++;
+    optimizer->grad_norm = norm;
+    memcpy(optimizer->memory, step->memory, sizeof step->memory);
+    return GDN_OK;
+}
