@@ -31,7 +31,7 @@ static const gdn_option options[] = {
     [ROTATE] = {"rotate", 0, 0, 180, 0, "turn by up to this many degrees either way"},
     [SCALE] = {"scale", 0, 0, 1, GDN_BELOW, "zoom by a factor from 1 - scale to 1 + scale"},
     [FILL] = {"fill", 0, -(double)FLT_MAX, (double)FLT_MAX, 0, "the value outside an image"},
-    [SEED] = {"seed", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE, "with the key, decides the draws"},
+    [SEED] = {"seed", 1, 0, GDN_WHOLE_MAX, GDN_WHOLE, "with the key, decides the draws"},
     {0}};
 
 const gdn_family gdn_augment_family = {

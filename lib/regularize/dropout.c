@@ -8,7 +8,7 @@ enum { P, SEED };
 
 static const gdn_option options[] = {
     [P] = {"p", 0.5, 0, 1, GDN_BELOW | GDN_LIVE, "the probability that an element is dropped"},
-    [SEED] = {"seed", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE, "with the key, decides the mask"},
+    [SEED] = {"seed", 1, 0, GDN_WHOLE_MAX, GDN_WHOLE, "with the key, decides the mask"},
     {0}};
 
 const gdn_family gdn_dropout_family = {

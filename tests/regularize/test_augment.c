@@ -35,7 +35,7 @@ TEST(noise_has_a_normal_distributions_moments_and_is_apart_from_corruption) {
     const variant v = {GDN_F64};
     double *other = new_zeros(GDN_F64, N), sums[5] = {0}, neighbours = 0, crossed = 0;
     const double *z = augmented(v, "noise=1", 0, 1, N, other);
-    gdn_corrupt_row(NULL, 1, 0, 0, 0, GDN_F64, N, other, other);
+    gdn_corrupt_row(NULL, 1, 1, 0, 0, GDN_F64, N, other, other);
     for (size_t i = 0; i < N; i++) {
         for (int power = 1; power <= 4; power++)
             sums[power] += pow(z[i], power) / N;
