@@ -66,20 +66,25 @@ GDN_API gdn_status gdn_archive_read_text(const gdn_archive *archive, const char 
 
 /* The archive keeps an added handle alive. Each read makes a new handle, for the caller to destroy,
  * which goes on with the same bits as the saved one would have. */
-GDN_API gdn_status gdn_archive_add_early_stop(gdn_archive *archive, const char *name,
-                                              const gdn_early_stop *early_stop);
-GDN_API gdn_status gdn_archive_read_early_stop(const gdn_archive *archive, const char *name,
-                                               gdn_early_stop **out);
+GDN_API gdn_status gdn_archive_add_optimizer(gdn_archive *archive, const char *name,
+                                             const gdn_optimizer *optimizer);
+GDN_API gdn_status gdn_archive_read_optimizer(const gdn_archive *archive, const char *name,
+                                              gdn_optimizer **out);
+
+GDN_API gdn_status gdn_archive_add_solver(gdn_archive *archive, const char *name,
+                                          const gdn_solver *solver);
+GDN_API gdn_status gdn_archive_read_solver(const gdn_archive *archive, const char *name,
+                                           gdn_solver **out);
 
 GDN_API gdn_status gdn_archive_add_model(gdn_archive *archive, const char *name,
                                          const gdn_model *model);
 GDN_API gdn_status gdn_archive_read_model(const gdn_archive *archive, const char *name,
                                           gdn_model **out);
 
-GDN_API gdn_status gdn_archive_add_solver(gdn_archive *archive, const char *name,
-                                          const gdn_solver *solver);
-GDN_API gdn_status gdn_archive_read_solver(const gdn_archive *archive, const char *name,
-                                           gdn_solver **out);
+GDN_API gdn_status gdn_archive_add_early_stop(gdn_archive *archive, const char *name,
+                                              const gdn_early_stop *early_stop);
+GDN_API gdn_status gdn_archive_read_early_stop(const gdn_archive *archive, const char *name,
+                                               gdn_early_stop **out);
 
 GDN_API gdn_status gdn_archive_add_path(gdn_archive *archive, const char *name,
                                         const gdn_path *path);
