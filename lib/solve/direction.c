@@ -7,8 +7,9 @@
  *
  * Written on the products yᵢ·sⱼ, which are kept, it takes three passes and not one for each pair.
  *
- * CG (Dai and Kou 2013) is d = −g + β s with β = (y·g − y·y s·g / y·s) / y·s, and steepest descent
- * has β = 0. Both are scaled by y·s / y·y (Barzilai and Borwein 1988). */
+ * CG is d = −g + β s with β = y·g / y·s (Hestenes and Stiefel 1952), or 0 when successive gradients
+ * are far from orthogonal (Powell 1977). Steepest descent always has β = 0. Both are scaled by
+ * y·s / y·y (Barzilai and Borwein 1988). */
 #include "solve/solver.h"
 
 #include <string.h>
@@ -89,7 +90,7 @@ void gdn_solver_survey(gdn_solver *solver, bool learn) {
         rotate(a->y, a->pairs - 1, 0);
     }
     gdn_solver_pass(solver, solver->passes->accept, GDN_PAIR_SUMS + 2 * a->pairs);
-    const double largest = solver->sums[GDN_STEEPEST], square = solver->sums[GDN_GG];
+    const double largest = solver->sums[GDN_LARGEST], square = solver->sums[GDN_GG];
     solver->figures.grad_largest = largest;
     solver->figures.grad_length = isnormal(square) ? sqrt(square) : largest;
 }
@@ -144,11 +145,16 @@ static void two_loops(gdn_solver *solver, const double *sg) {
     }
 }
 
-/* Dai and Kou's floor on β keeps the method convergent on any smooth function. */
-static double conjugate_share(const gdn_solver *solver, double sg) {
-    const gdn_solver_arrays *a = &solver->arrays;
-    const double beta = (solver->sums[GDN_YG] - sg / a->scale) / a->sy;
-    return fmax(beta, 0.5 * sg / a->sBs);
+static double conjugate_share(const gdn_solver *solver) {
+    const double gg = solver->sums[GDN_GG], yg = solver->sums[GDN_YG];
+    return fabs(gg - yg) > 0.2 * gg ? 0 : yg / solver->arrays.sy;
+}
+
+/* CG's direction has no natural length, so it hopes to gain what the step before was to gain. */
+static double first_trial(const gdn_solver *solver, double slope) {
+    const double step = solver->figures.forecast / slope;
+    const bool hopes = gdn_solver_kind_of(solver) == GDN_CG && solver->arrays.pairs > 0;
+    return hopes && step > 0 && isfinite(step) ? step : 1;
 }
 
 bool gdn_solver_aim(gdn_solver *solver) {
@@ -161,13 +167,13 @@ bool gdn_solver_aim(gdn_solver *solver) {
     } else if (kind == GDN_LBFGS) {
         two_loops(solver, sg);
     } else {
-        a->s_share[0] = kind == GDN_CG ? a->scale * conjugate_share(solver, sg[0]) : 0;
+        a->s_share[0] = kind == GDN_CG ? a->scale * conjugate_share(solver) : 0;
         precondition(solver);
     }
     gdn_solver_pass(solver, solver->passes->aim, GDN_SLOPE + 1);
     const double slope = solver->sums[GDN_SLOPE];
-    solver->figures.reach = solver->sums[0];
-    solver->search = gdn_search_begin(solver->figures.objective, slope, 1,
+    solver->figures.reach = solver->sums[GDN_LARGEST];
+    solver->search = gdn_search_begin(solver->figures.objective, slope, first_trial(solver, slope),
                                       solver->settings.own[GDN_SOLVER_CURVATURE],
                                       gdn_dtype_epsilon(solver->dtype));
     return slope < 0 && isfinite(slope);

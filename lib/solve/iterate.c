@@ -57,8 +57,8 @@ static void end_run(gdn_solver *solver, bool converged) {
     const gdn_solver_figures *figures = &solver->figures;
 
     /* A trial that was passed over may lie in a deeper valley than the one just descended. */
-    if (figures->best_objective < figures->objective - 1e-3 * fabs(figures->objective) &&
-        figures->best_objective < figures->revisited) {
+    const double margin = 1e-3 * fabs(figures->objective) + negligible_gain(solver);
+    if (figures->best_objective < fmin(figures->objective - margin, figures->revisited)) {
         solver->figures.revisited = figures->best_objective;
         go_to(solver, gdn_solver_best(solver));
     } else {
@@ -89,7 +89,7 @@ static bool place_trial(gdn_solver *solver) {
         solver->figures.bends = sums[GDN_BENDS];
         if (!isfinite(sums[GDN_FORECAST]))
             verdict = gdn_search_judge(&solver->search, NAN, NAN, 0, false);
-        else if (sums[GDN_MOVE] == 0)
+        else if (sums[GDN_LARGEST] == 0)
             verdict = gdn_search_judge_unmoved(&solver->search);
         else
             return true;

@@ -29,9 +29,10 @@ typedef struct {
 } gdn_solver_arrays;
 
 /* Each list of sums begins with one that is a maximum instead. */
-enum { GDN_MOVE, GDN_FORECAST, GDN_BENDS, GDN_PLACE_SUMS };
+enum { GDN_LARGEST };
+enum { GDN_FORECAST = 1, GDN_BENDS, GDN_PLACE_SUMS };
 enum { GDN_SLOPE = 1, GDN_PENALTY, GDN_SLOPE_SUMS };
-enum { GDN_STEEPEST, GDN_GG, GDN_YY, GDN_YG, GDN_SBS, GDN_PAIR_SUMS };
+enum { GDN_GG = 1, GDN_YY, GDN_YG, GDN_SBS, GDN_PAIR_SUMS };
 enum { GDN_MAX_SUMS = GDN_PAIR_SUMS + 2 * GDN_MAX_PAIRS };
 
 typedef void (*gdn_pass_fn)(const gdn_solver_arrays *arrays, size_t first, size_t end,

@@ -103,7 +103,7 @@ static void place(const gdn_solver_arrays *a, size_t first, size_t end, double *
         move = larger(move, magnitude(change));
         forecast += change * load(steepest, i);
     }
-    keep_largest(&sums[GDN_MOVE], move);
+    keep_largest(&sums[GDN_LARGEST], move);
     sums[GDN_FORECAST] += total(forecast);
     sums[GDN_BENDS] += total(bends);
 }
@@ -192,10 +192,9 @@ static void accept_tile(const gdn_solver_arrays *a, size_t first, size_t end, do
             sBs += s * B * s;
         } else {
             yy += y * y;
-            sBs += s * s;
         }
     }
-    keep_largest(&sums[GDN_STEEPEST], steepest);
+    keep_largest(&sums[GDN_LARGEST], steepest);
     sums[GDN_GG] += total(gg);
     sums[GDN_YY] += total(yy);
     sums[GDN_YG] += total(yg);
@@ -255,7 +254,7 @@ static void aim(const gdn_solver_arrays *a, size_t first, size_t end, double *su
         largest = larger(largest, magnitude(d));
         slope += d * g;
     }
-    keep_largest(&sums[0], largest);
+    keep_largest(&sums[GDN_LARGEST], largest);
     sums[GDN_SLOPE] += total(slope);
 }
 
