@@ -23,7 +23,7 @@ typedef struct {
 static void pass_block(const pass_job *job, size_t index) {
     const gdn_solver *solver = job->solver;
     double *sums = solver->sums + index * GDN_MAX_SUMS;
-    memset(sums, 0, job->count * sizeof *sums);
+    memset(sums, 0, gdn_max_size(job->count, 8) * sizeof *sums); /* less is slower to read back */
     job->pass(&solver->arrays, gdn_block_start(solver->blocks, index),
               gdn_block_start(solver->blocks, index + 1), sums);
 }
@@ -72,22 +72,23 @@ void gdn_solver_forget(gdn_solver *solver) {
             ->fill(solver->padded, 1, solver->arrays.diagonal);
 }
 
-/* Moves the entry at `from` to `to`, and those between along by one. */
-static void rotate(void **list, size_t from, size_t to) {
-    void *moved = list[from];
-    if (from > to)
-        memmove(list + to + 1, list + to, (from - to) * sizeof *list);
-    else
-        memmove(list + from, list + from + 1, (to - from) * sizeof *list);
-    list[to] = moved;
+/* Puts *array first in the list, and takes the list's last in exchange. */
+static void push(void **list, size_t count, void **array) {
+    for (size_t i = 0; i < count; i++)
+        gdn_swap_arrays(&list[i], array);
+}
+
+static void move_first_to_last(void **list, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        gdn_swap_arrays(&list[i - 1], &list[i]);
 }
 
 void gdn_solver_survey(gdn_solver *solver, bool learn) {
     gdn_solver_arrays *a = &solver->arrays;
     if (learn) {
         a->pairs = gdn_min_size(a->pairs + 1, solver->memory);
-        rotate(a->s, a->pairs - 1, 0);
-        rotate(a->y, a->pairs - 1, 0);
+        push(a->s, a->pairs, &a->trial);
+        push(a->y, a->pairs, &a->trial_g);
     }
     gdn_solver_pass(solver, solver->passes->accept, GDN_PAIR_SUMS + 2 * a->pairs);
     const double largest = solver->sums[GDN_LARGEST], square = solver->sums[GDN_GG];
@@ -103,9 +104,9 @@ static const double *file_newest_pair(gdn_solver *solver) {
     const double sy = products[1], scale = sy / sums[GDN_YY];
     const double noise = gdn_dtype_epsilon(solver->dtype) * fabs(solver->figures.forecast);
     if (!(sy > noise && isnormal(sy) && isnormal(scale))) {
+        move_first_to_last(a->s, a->pairs);
+        move_first_to_last(a->y, a->pairs);
         a->pairs--;
-        rotate(a->s, 0, a->pairs);
-        rotate(a->y, 0, a->pairs);
         a->sy = 0;
         return products + 2;
     }
@@ -126,22 +127,30 @@ static void precondition(gdn_solver *solver) {
     gdn_solver_pass(solver, solver->passes->precondition, 1 + solver->arrays.pairs);
 }
 
+/* With few weights, an iteration's time is that of these two chains of sums. So the share found
+ * last stays in a register, and `volatile` stops vector loads that would wait on the others'
+ * stores. */
 static void two_loops(gdn_solver *solver, const double *sg) {
     const size_t pairs = solver->arrays.pairs, memory = solver->memory;
     const double *gram = solver->gram, *yr = solver->sums + 1;
-    double *alpha = solver->arrays.y_share, *c = solver->arrays.s_share;
+    volatile double *alpha = solver->arrays.y_share, *c = solver->arrays.s_share;
+    double last = 0;
     for (size_t i = 0; i < pairs; i++) {
         double sum = sg[2 * i];
-        for (size_t j = 0; j < i; j++)
+        for (size_t j = 0; j + 1 < i; j++)
             sum -= alpha[j] * gram[j * memory + i];
-        alpha[i] = sum * gram[i * memory + i];
+        if (i > 0)
+            sum -= last * gram[(i - 1) * memory + i];
+        alpha[i] = last = sum * gram[i * memory + i];
     }
     precondition(solver);
     for (size_t i = pairs; i-- > 0;) {
         double sum = yr[i];
-        for (size_t j = pairs - 1; j > i; j--)
+        for (size_t j = pairs - 1; j > i + 1; j--)
             sum += c[j] * gram[i * memory + j];
-        c[i] = -alpha[i] - sum * gram[i * memory + i];
+        if (i + 1 < pairs)
+            sum += last * gram[i * memory + i + 1];
+        c[i] = last = -alpha[i] - sum * gram[i * memory + i];
     }
 }
 
@@ -173,8 +182,7 @@ bool gdn_solver_aim(gdn_solver *solver) {
     gdn_solver_pass(solver, solver->passes->aim, GDN_SLOPE + 1);
     const double slope = solver->sums[GDN_SLOPE];
     solver->figures.reach = solver->sums[GDN_LARGEST];
-    solver->search = gdn_search_begin(solver->figures.objective, slope, first_trial(solver, slope),
-                                      solver->settings.own[GDN_SOLVER_CURVATURE],
-                                      gdn_dtype_epsilon(solver->dtype));
+    gdn_search_begin(&solver->search, solver->figures.objective, slope, first_trial(solver, slope),
+                     solver->settings.own[GDN_SOLVER_CURVATURE], gdn_dtype_epsilon(solver->dtype));
     return slope < 0 && isfinite(slope);
 }

@@ -5,12 +5,6 @@
 
 #include <string.h>
 
-static void swap(void **a, void **b) {
-    void *kept = *a;
-    *a = *b;
-    *b = kept;
-}
-
 static size_t bytes_of(const gdn_solver *solver) {
     return solver->n * gdn_dtype_size(solver->dtype);
 }
@@ -111,12 +105,12 @@ static void move_to_trial(gdn_solver *solver, double objective, bool is_best) {
     gdn_solver_arrays *a = &solver->arrays;
     gdn_solver_figures *figures = &solver->figures;
     const double *option = solver->settings.shared;
-    swap(&a->w, &a->trial);
-    swap(&a->g, &a->trial_g);
-    gdn_solver_survey(solver, solver->searching);
     if (!is_best && !solver->best_is_spare)
-        swap(&a->trial, &solver->spare);
+        memcpy(solver->spare, a->w, bytes_of(solver));
     solver->best_is_spare = !is_best;
+    gdn_swap_arrays(&a->w, &a->trial);
+    gdn_swap_arrays(&a->g, &a->trial_g);
+    gdn_solver_survey(solver, solver->searching);
     figures->objective = objective;
     figures->iteration += solver->searching;
 
@@ -167,7 +161,7 @@ static gdn_status take(gdn_solver *solver, double loss) {
         return GDN_OK;
     }
     if (is_best) {
-        swap(&solver->arrays.trial, &solver->spare);
+        gdn_swap_arrays(&solver->arrays.trial, &solver->spare);
         solver->best_is_spare = true;
     }
     if (verdict == GDN_GIVE_UP || !place_trial(solver))

@@ -46,8 +46,9 @@ typedef struct {
     /* Adds l2's gradient to trial_g. Gives the penalties at the trial and the slope of its path. */
     gdn_pass_fn measure;
 
-    /* Once w is a new iterate and `trial` the one before: sets `steepest`, which is the g of these
-     * sums, and the newest pair if there are pairs. Then sᵢ·g and sᵢ·y₀ follow for each pair. */
+    /* Sets `steepest` at a new iterate. It is the g of the sums here and below. If there are pairs,
+     * turns s₀ and y₀ from the last iterate and its gradient into the changes since. The sums are
+     * the largest |gᵢ|, g·g, y·B⁻¹y, y·g and s·Bs, and then sᵢ·g and sᵢ·y₀ for each pair. */
     gdn_pass_fn accept;
 
     /* Updates the diagonal B, and sets direction ← scale·B⁻¹(Σ y_shareᵢ yᵢ − g). Gives each

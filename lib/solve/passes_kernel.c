@@ -5,7 +5,7 @@
 #include "kernel/vector.h"
 #include "solve/passes.h"
 
-enum { WIDTH = VECTOR_BYTES / sizeof(double), TILE = 1024, GROUP = 5 };
+enum { WIDTH = VECTOR_BYTES / sizeof(double), TILE = 1024, GROUP = 5, PREFETCH_BYTES = 512 };
 
 typedef double wide __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t mask __attribute__((vector_size(VECTOR_BYTES)));
@@ -29,9 +29,17 @@ GDN_INLINE wide load(const void *array, size_t i) {
     return widen(x);
 }
 
+/* A load from an array that is not in cache. The CPU's own prefetching falls behind when a dozen
+ * are read side by side. */
+GDN_INLINE wide stream(const void *array, size_t i) {
+    __builtin_prefetch((const char *)array + i * sizeof(real) + PREFETCH_BYTES);
+    return load(array, i);
+}
+
 /* Returns the value as it was rounded. */
 GDN_INLINE wide store(void *array, size_t i, wide value) {
     const narrow x = __builtin_convertvector(value, narrow);
+    __builtin_prefetch((char *)array + i * sizeof(real) + PREFETCH_BYTES, 1);
     memcpy((real *)array + i, &x, sizeof x);
     return widen(x);
 }
@@ -91,7 +99,7 @@ static void place(const gdn_solver_arrays *a, size_t first, size_t end, double *
     const void *steepest = steepest_of(a);
     wide move = ZERO, forecast = ZERO, bends = ZERO;
     for (size_t i = first; i < end; i += WIDTH) {
-        const wide w = load(a->w, i), straight = w + a->step * load(a->direction, i);
+        const wide w = stream(a->w, i), straight = w + a->step * stream(a->direction, i);
         wide trial = straight;
         if (a->l1) {
             const mask crosses = ((w > 0) & (trial < 0)) | ((w < 0) & (trial > 0));
@@ -101,7 +109,7 @@ static void place(const gdn_solver_arrays *a, size_t first, size_t end, double *
         }
         const wide change = store(a->trial, i, trial) - w;
         move = larger(move, magnitude(change));
-        forecast += change * load(steepest, i);
+        forecast += change * stream(steepest, i);
     }
     keep_largest(&sums[GDN_LARGEST], move);
     sums[GDN_FORECAST] += total(forecast);
@@ -137,9 +145,10 @@ GDN_INLINE void dot_group(size_t count, void *const *rows, const void *x, const 
     wide with_x[GROUP] = {{0}}, with_y[GROUP] = {{0}};
     for (size_t i = first; i < end; i += WIDTH) {
         for (size_t r = 0; r < count; r++) {
-            with_x[r] += load(rows[r], i) * load(x, i);
+            const wide row = stream(rows[r], i);
+            with_x[r] += row * load(x, i);
             if (both)
-                with_y[r] += load(rows[r], i) * load(y, i);
+                with_y[r] += row * load(y, i);
         }
     }
     for (size_t r = 0; r < count; r++) {
@@ -163,31 +172,31 @@ GDN_INLINE wide combine_rows(size_t count, void *const *rows, const double *shar
     wide even = ZERO, odd = ZERO;
     size_t r = 0;
     for (; r + 2 <= count; r += 2) {
-        even += shares[r] * load(rows[r], i);
-        odd += shares[r + 1] * load(rows[r + 1], i);
+        even += shares[r] * stream(rows[r], i);
+        odd += shares[r + 1] * stream(rows[r + 1], i);
     }
     if (r < count)
-        even += shares[r] * load(rows[r], i);
+        even += shares[r] * stream(rows[r], i);
     return even + odd;
 }
 
 static void accept_tile(const gdn_solver_arrays *a, size_t first, size_t end, double *sums) {
     wide steepest = ZERO, gg = ZERO, yy = ZERO, yg = ZERO, sBs = ZERO;
     for (size_t i = first; i < end; i += WIDTH) {
-        const wide w = load(a->w, i), smooth = load(a->g, i);
+        const wide w = stream(a->w, i), smooth = stream(a->g, i);
         const wide g = a->l1 ? store(a->steepest, i, pseudo_gradient(a, i, w, smooth)) : smooth;
         steepest = larger(steepest, magnitude(g));
         gg += g * g;
         if (a->pairs == 0)
             continue;
-        const wide s = store(a->s[0], i, w - load(a->trial, i));
-        wide y = smooth - load(a->trial_g, i);
+        const wide s = store(a->s[0], i, w - stream(a->s[0], i));
+        wide y = smooth - stream(a->y[0], i);
         if (a->l1) /* so that the pairs describe the curvature among the weights that move */
             y = choose(s != 0, y, ZERO);
         y = store(a->y[0], i, y);
         yg += y * g;
         if (a->diagonal) {
-            const wide B = load(a->diagonal, i);
+            const wide B = stream(a->diagonal, i);
             yy += y * y / B;
             sBs += s * B * s;
         } else {
@@ -212,7 +221,7 @@ static void accept(const gdn_solver_arrays *a, size_t first, size_t end, double 
 /* The diagonal of the BFGS update of B/scale (Gilbert and Lemaréchal 1989, formula 4.9). */
 GDN_INLINE wide update_diagonal(const gdn_solver_arrays *a, size_t i, double per_scale,
                                 double per_sBs, double per_sy) {
-    const wide B = load(a->diagonal, i), s = load(a->s[0], i), y = load(a->y[0], i);
+    const wide B = stream(a->diagonal, i), s = stream(a->s[0], i), y = load(a->y[0], i);
     const wide kept = larger(1 - s * B * s * per_sBs, ZERO + 1e-12);
     const wide updated = B * per_scale * kept + y * y * per_sy;
     return store(a->diagonal, i,
@@ -226,7 +235,7 @@ static void precondition(const gdn_solver_arrays *a, size_t first, size_t end, d
     for (size_t start = first; start < end; start += TILE) {
         const size_t stop = gdn_min_size(start + TILE, end);
         for (size_t i = start; i < stop; i += WIDTH) {
-            const wide g = load(steepest, i);
+            const wide g = stream(steepest, i);
             wide r = combine_rows(a->pairs, a->y, a->y_share, i) - g;
             if (!diagonal)
                 r *= a->scale;
@@ -244,8 +253,8 @@ static void aim(const gdn_solver_arrays *a, size_t first, size_t end, double *su
     const void *steepest = steepest_of(a);
     wide largest = ZERO, slope = ZERO;
     for (size_t i = first; i < end; i += WIDTH) {
-        const wide g = load(steepest, i);
-        wide d = load(a->direction, i) + combine_rows(a->pairs, a->s, a->s_share, i);
+        const wide g = stream(steepest, i);
+        wide d = stream(a->direction, i) + combine_rows(a->pairs, a->s, a->s_share, i);
         if (a->l1) {
             const mask downhill = ((d > 0) & (g < 0)) | ((d < 0) & (g > 0));
             d = choose(cornered(a, i, load(a->w, i)) & ~downhill, ZERO, d);

@@ -12,16 +12,16 @@
 static const double DECREASE = 1e-4; /* c₁ */
 enum { MAX_TRIALS = 30 };
 
-gdn_search gdn_search_begin(double value, double slope, double step, double curvature,
-                            double epsilon) {
-    return (gdn_search){.step = step,
-                        .curvature = curvature,
-                        .rounding = 4 * epsilon * fabs(value),
-                        .origin = {0, value, slope},
-                        .low = {0, 0, slope},
-                        .high = {INFINITY, INFINITY, INFINITY},
-                        .widths = {INFINITY, INFINITY},
-                        .turn = INFINITY};
+void gdn_search_begin(gdn_search *search, double value, double slope, double step, double curvature,
+                      double epsilon) {
+    *search = (gdn_search){.step = step,
+                           .curvature = curvature,
+                           .rounding = 4 * epsilon * fabs(value),
+                           .origin = {0, value, slope},
+                           .low = {0, 0, slope},
+                           .high = {INFINITY, INFINITY, INFINITY},
+                           .widths = {INFINITY, INFINITY},
+                           .turn = INFINITY};
 }
 
 /* Where the minimum lies between two samples, as a share of the way from the lower one. */

@@ -26,8 +26,8 @@ typedef struct {
 typedef enum { GDN_TRY_AGAIN, GDN_ACCEPT, GDN_GIVE_UP } gdn_verdict;
 
 /* `slope` is φ′(0), below 0, and `epsilon` the precision in which values are computed. */
-gdn_search gdn_search_begin(double value, double slope, double step, double curvature,
-                            double epsilon);
+void gdn_search_begin(gdn_search *search, double value, double slope, double step, double curvature,
+                      double epsilon);
 
 /* Judges search->step. A value or slope that is not finite means that the step was too long.
  * `forecast` is the change that the origin's gradient predicts, which is step × φ′(0) unless the

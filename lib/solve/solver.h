@@ -100,6 +100,12 @@ static inline gdn_solver_kind gdn_solver_kind_of(const gdn_solver *solver) {
     return (gdn_solver_kind)solver->settings.kind;
 }
 
+static inline void gdn_swap_arrays(void **a, void **b) {
+    void *kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
 gdn_status gdn_solver_make(gdn_context *context, const gdn_settings *settings, gdn_dtype dtype,
                            size_t n, gdn_solver **out);
 
@@ -112,8 +118,8 @@ gdn_status gdn_solver_take(gdn_solver *solver, double loss);
 /* Runs a pass over all blocks, leaving `count` totals in solver->sums. */
 void gdn_solver_pass(gdn_solver *solver, gdn_pass_fn pass, size_t count);
 
-/* Runs the pass `accept`, which with `learn` makes the step just taken the newest pair. Then the
- * next call must be gdn_solver_aim, if the run goes on. */
+/* Runs the pass `accept`. With `learn`, trial and trial_g hold the iterate before and its gradient,
+ * and become the newest pair. If the run goes on, the next call must be gdn_solver_aim. */
 void gdn_solver_survey(gdn_solver *solver, bool learn);
 
 /* Sets the direction and begins a search along it. False if it does not lead downhill. */
