@@ -99,7 +99,8 @@ static void prefetch_bytes(const void *start, size_t bytes) {
  * read in order need no help. */
 void gdn_csr_prefetch(const gdn_dataset *data, const gdn_request *request, size_t first,
                       size_t end) {
-    const size_t ahead = data->starts ? 1 : 4, size = gdn_dtype_size(data->dtype);
+    __asm__ volatile(""); /* or gcc takes this function to do nothing, and drops its calls */
+    const size_t ahead = data->starts ? 1 : 6, size = gdn_dtype_size(data->dtype);
     const size_t known = request->rows ? request->count + request->upcoming : 0;
     for (size_t i = first + 2 * ahead; i < gdn_min_size(end + 2 * ahead, known); i++) {
         const int64_t *offsets = offsets_of(data, request->rows[i]);
