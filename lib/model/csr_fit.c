@@ -109,7 +109,8 @@ void gdn_csr_prefetch(const gdn_dataset *data, const gdn_request *request, size_
         __builtin_prefetch(offsets_of(data, request->rows[i] + 1));
         __builtin_prefetch(data->labels ? (const void *)(data->labels + row)
                                         : gdn_at(data->dtype, data->targets, row * data->outputs));
-        __builtin_prefetch(gdn_at(data->dtype, data->weights, request->rows[i]));
+        if (data->weights)
+            __builtin_prefetch(gdn_at(data->dtype, data->weights, request->rows[i]));
     }
     for (size_t i = first + ahead; i < gdn_min_size(end + ahead, known); i++) {
         const size_t start = (size_t)*offsets_of(data, request->rows[i]);

@@ -7,9 +7,6 @@
 
 #include "base/float_mode.h"
 
-/* Few enough that their entries are still in cache when the gradient needs them. */
-enum { BLOCK_ROWS = 16 };
-
 static const gdn_csr_linear_kernels *kernels_of(const gdn_model *model) {
     const gdn_isa isa = gdn_context_isa(model->handle.context);
     return GDN_SELECT(gdn_csr_linear, isa, model->dtype);
@@ -19,7 +16,7 @@ static gdn_status open_head(gdn_csr_worker *worker, void *owner, unsigned wants,
     (void)owner, (void)wants;
     worker->head_state = (void *)kernels_of(worker->model);
     worker->shape.stride = worker->shape.width;
-    *rows = BLOCK_ROWS;
+    *rows = GDN_BLOCK_ROWS;
     return GDN_OK;
 }
 
@@ -47,10 +44,10 @@ static double add(gdn_csr_worker *worker, const gdn_request *request, double sca
     const gdn_dataset *data = worker->data;
     void *z = worker->scores, *rz = request->hv ? worker->tangents : NULL;
     double loss = 0;
-    for (size_t first = 0; first < request->count; first += BLOCK_ROWS) {
-        const gdn_csr_rows x = gdn_csr_rows_of(data, request->rows ? request->rows + first : NULL,
-                                               request->first + first,
-                                               gdn_min_size(BLOCK_ROWS, request->count - first));
+    for (size_t first = 0; first < request->count; first += GDN_BLOCK_ROWS) {
+        const gdn_csr_rows x = gdn_csr_rows_of(
+            data, request->rows ? request->rows + first : NULL, request->first + first,
+            gdn_min_size(GDN_BLOCK_ROWS, request->count - first));
         if (!request->support)
             gdn_csr_prefetch(data, request, first, first + x.count);
         csr->multiply(&x, shape, request->w, bias_in(worker, request->w), z);
@@ -82,9 +79,9 @@ static gdn_status predict(const gdn_model *model, const gdn_dataset *data, size_
     const gdn_status status =
         scratch ? gdn_csr_worker_open(&worker, scratch, &head, model, data, 0) : GDN_E_MEMORY;
     const gdn_float_mode caller = gdn_float_enter();
-    for (size_t done = 0; status == GDN_OK && done < count; done += BLOCK_ROWS) {
+    for (size_t done = 0; status == GDN_OK && done < count; done += GDN_BLOCK_ROWS) {
         const gdn_csr_rows x =
-            gdn_csr_rows_of(data, NULL, first + done, gdn_min_size(BLOCK_ROWS, count - done));
+            gdn_csr_rows_of(data, NULL, first + done, gdn_min_size(GDN_BLOCK_ROWS, count - done));
         worker.csr->multiply(&x, &worker.shape, model->w, bias_in(&worker, model->w),
                              worker.scores);
         kernels_of(model)->predictions(model, x.count, worker.scores,
