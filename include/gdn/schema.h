@@ -95,7 +95,7 @@ GDN_API gdn_status gdn_dataset_mark_encoded(gdn_dataset *dataset);
 
 /* Attaches a schema, which must have the model's inputs, and its classes or targets if it names
  * any. The model keeps it alive. NULL detaches. */
-GDN_API gdn_status gdn_model_set_schema(gdn_model *model, gdn_schema *schema);
+GDN_API gdn_status gdn_model_set_schema(gdn_model *model, const gdn_schema *schema);
 
 /* The model's schema, or NULL. It lasts while the model holds it. */
 GDN_API const gdn_schema *gdn_model_schema(const gdn_model *model);

@@ -1,6 +1,8 @@
 /* The model handle: its shape, its weights and its state. */
 #include "model/model.h"
 
+#include "model/schema.h"
+
 #include <string.h>
 
 gdn_status gdn_model_add_segment(gdn_model *model, const char *name, size_t rows, size_t columns,
@@ -153,7 +155,7 @@ static gdn_status visit(gdn_state *state, gdn_model *model) {
         GDN_TRY(gdn_visit_matrix(state, segment->name, model->dtype, segment->rows,
                                  segment->columns, gdn_at(model->dtype, model->w, segment->first)));
     }
-    return GDN_OK;
+    return gdn_model_visit_schema(state, model);
 }
 
 gdn_status gdn_model_visit(gdn_state *state, gdn_model **model) {

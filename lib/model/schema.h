@@ -39,6 +39,9 @@ extern const gdn_family gdn_schema_family;
 
 gdn_status gdn_schema_visit(gdn_state *state, gdn_schema **schema);
 
+/* The part of a model's visit that covers its schema, if it has one. */
+gdn_status gdn_model_visit_schema(gdn_state *state, gdn_model *model);
+
 /* Refuses input that is not known to be encoded, if the schema standardizes. Takes NULL. */
 gdn_status gdn_schema_admit(const gdn_schema *schema, bool encoded);
 

@@ -63,6 +63,7 @@ typedef struct {
     gdn_schema *schema;   /* for gdn_model_set_schema; NULL if the options gave one */
     read_report report;
 
+    const char *name; /* the path as it was given, or "standard input" */
     data_format format;
     data_task task; /* never TASK_INFER */
     gdn_context *context;

@@ -1,0 +1,51 @@
+/* Bytes that grow at their end. All zero is an empty buffer; free(bytes) disposes of it. */
+#ifndef GDN_READ_BUFFER_H
+#define GDN_READ_BUFFER_H
+
+#include <gdn/status.h>
+
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct {
+    void *bytes;
+    size_t size, capacity;
+} buffer;
+
+bool buffer_grow(buffer *self, size_t more);
+
+/* Room for `more` bytes after the end, or NULL. The size stays as it is. */
+static inline void *buffer_room(buffer *self, size_t more) {
+    if ((!self->bytes || self->capacity - self->size < more) && !buffer_grow(self, more))
+        return NULL;
+    return (char *)self->bytes + self->size;
+}
+
+static inline bool buffer_add(buffer *self, const void *bytes, size_t size) {
+    void *room = buffer_room(self, size);
+    if (room) {
+        memcpy(room, bytes, size);
+        self->size += size;
+    }
+    return room != NULL;
+}
+
+/* Hands the bytes over, without their slack, and leaves the buffer empty. */
+void *buffer_take(buffer *self);
+
+static inline size_t value_size(gdn_dtype dtype) {
+    return dtype == GDN_F32 ? sizeof(float) : sizeof(double);
+}
+
+static inline double value_at(gdn_dtype dtype, const void *array, size_t i) {
+    return dtype == GDN_F32 ? ((const float *)array)[i] : ((const double *)array)[i];
+}
+
+static inline void set_value(gdn_dtype dtype, void *array, size_t i, double value) {
+    if (dtype == GDN_F32)
+        ((float *)array)[i] = (float)value;
+    else
+        ((double *)array)[i] = value;
+}
+
+#endif

@@ -1,0 +1,225 @@
+/* Finding a table's header, and the titles above it.
+ *
+ * A header has words over columns of numbers. Where no column has numbers, it is a first row whose
+ * words do not come again. Rows above a header are titles. Without a header, only comments and lone
+ * words are, so that no row of data is passed over. */
+#include "read/sample.h"
+
+#include "read/number.h"
+
+#include <stdlib.h>
+
+enum { MOST_TITLES = 50, ROWS_COMPARED = 8 };
+
+typedef struct {
+    reader *reader;
+    sample *sample;
+    const column_kind *kinds; /* by the later half of the sample, which is past any titles */
+    size_t numeric;           /* how many are NUMBERS */
+} search;
+
+static const char *cell(const search *self, size_t row, size_t field) {
+    return sample_cell(self->sample, &self->sample->rows[row], field);
+}
+
+/* How many of a row's cells over columns of numbers are of this kind. */
+static size_t count_over_numbers(const search *self, size_t row, cell_kind kind) {
+    size_t count = 0;
+    for (size_t field = 0; field < self->sample->width; field++)
+        count += self->kinds[field] == NUMBERS && kind_of_cell(cell(self, row, field)) == kind;
+    return count;
+}
+
+static bool is_data(const search *self, size_t row) {
+    const sample_row *at = &self->sample->rows[row];
+    return sample_fits(self->sample, at) && count_over_numbers(self, row, CELL_NUMBER) > 0 &&
+           2 * at->filled > self->sample->width;
+}
+
+static bool is_comment(const search *self, size_t row) {
+    const char *first = cell(self, row, 0);
+    return *first == '#' && (!self->numeric ? first[1] == ' ' : !is_data(self, row));
+}
+
+static bool is_title(const search *self, size_t row) {
+    const sample_row *at = &self->sample->rows[row];
+    return is_comment(self, row) || (at->filled == 1 && self->sample->width > 1 &&
+                                     (self->sample->width > 2 || at->reach == 1) &&
+                                     kind_of_cell(cell(self, row, at->reach - 1)) == CELL_WORD);
+}
+
+static bool same_rows(const search *self, size_t a, size_t b) {
+    for (size_t field = 0; field < self->sample->width; field++)
+        if (strcmp(cell(self, a, field), cell(self, b, field)) != 0)
+            return false;
+    return true;
+}
+
+/* With `in_copies` false, later copies of the whole row do not count: files that were joined end
+ * to end have their header several times. */
+static bool recurs(const search *self, size_t row, size_t field, bool in_copies) {
+    const char *text = cell(self, row, field);
+    for (size_t other = row + 1; *text && other < self->sample->row_count; other++)
+        if (strcmp(text, cell(self, other, field)) == 0 &&
+            (in_copies || !same_rows(self, row, other)))
+            return true;
+    return false;
+}
+
+static bool any_word_recurs(const search *self, size_t row) {
+    for (size_t field = 0; field < self->sample->width; field++)
+        if (self->kinds[field] == WORDS && recurs(self, row, field, !self->numeric))
+            return true;
+    return false;
+}
+
+/* How many of the schema's columns a row names, in any order. */
+static size_t count_known_names(const search *self, size_t row) {
+    const gdn_schema *schema = self->reader->options->schema;
+    size_t count = 0;
+    for (size_t field = 0; field < self->sample->rows[row].reach; field++)
+        count += gdn_schema_find(schema, GDN_NAMES_COLUMNS, cell(self, row, field)) >= 0;
+    return count;
+}
+
+/* A count of rows, as pandas and R write before the first column. */
+static bool counts_rows(const search *self, size_t first) {
+    for (size_t row = first; row < self->sample->row_count; row++)
+        if (strtoul(cell(self, row, 0), NULL, 10) != row - first + 1)
+            return false;
+    return true;
+}
+
+static bool lacks_only_row_names(const search *self, size_t row) {
+    const sample_row *at = &self->sample->rows[row];
+    for (size_t field = 0; field < at->count; field++)
+        if (kind_of_cell(cell(self, row, field)) != CELL_WORD)
+            return false;
+    return at->count + 1 == self->sample->width && at->count > 1 &&
+           row + 1 < self->sample->row_count && is_data(self, row + 1) &&
+           (counts_rows(self, row + 1) ||
+            (self->kinds[0] == WORDS && !recurs(self, row + 1, 0, true)));
+}
+
+/* The row before the first of data that has the most words over numbers. NumPy writes its header
+ * as a comment, so one may serve, but only if nothing else does. */
+static size_t best_header(const search *self) {
+    const sample *in = self->sample;
+    size_t best = in->row_count, best_score = 0;
+    for (size_t row = 0; row < in->row_count && row < MOST_TITLES && !is_data(self, row); row++) {
+        const bool comment = is_comment(self, row);
+        if (!sample_fits(in, &in->rows[row]) || (is_title(self, row) && in->rows[row].filled == 1))
+            continue;
+        const size_t words =
+            self->numeric ? count_over_numbers(self, row, CELL_WORD) : in->rows[row].filled;
+        if (words && 2 * words + !comment > best_score) {
+            best = row;
+            best_score = 2 * words + !comment;
+        }
+        if (!self->numeric && !comment && 2 * in->rows[row].filled > in->width)
+            break;
+    }
+    return best;
+}
+
+/* How many cells from `first` on are 0, 1, 2, ...: what pandas calls columns that have no names. */
+static size_t count_numbered(const search *self, size_t row, size_t first) {
+    size_t count = 0;
+    for (char name[NUMBER_NAME_SIZE];; count++) {
+        name_number((double)count, name);
+        if (strcmp(cell(self, row, first + count), name) != 0)
+            return count;
+    }
+}
+
+/* A first row of numbers may still be a header: 0, 1, 2, or years beside a name that is none of its
+ * column's few categories. */
+static bool may_be_header(const search *self, size_t row) {
+    const size_t numbered = count_numbered(self, row, 0);
+    if (numbered >= 3 && numbered == count_over_numbers(self, row, CELL_NUMBER) &&
+        !self->reader->options->schema)
+        return true;
+    if (row + 2 * ROWS_COMPARED > self->sample->row_count || any_word_recurs(self, row))
+        return false;
+    for (size_t field = 0; field < self->sample->width; field++) {
+        size_t common = 0;
+        while (self->kinds[field] == WORDS && common < ROWS_COMPARED &&
+               recurs(self, row + 1 + common, field, true))
+            common++;
+        if (common == ROWS_COMPARED && kind_of_cell(cell(self, row, field)) == CELL_WORD)
+            return true;
+    }
+    return false;
+}
+
+/* The header's row, or the count of rows if none is found. `first` is the first that is no title.
+ */
+static size_t guess_header(search *self, size_t first) {
+    sample *in = self->sample;
+    const gdn_schema *schema = self->reader->options->schema;
+    const bool named = !self->reader->labels_only &&
+                       gdn_schema_name(schema, GDN_NAMES_COLUMNS, 0) &&
+                       schema_size(schema, "header");
+    for (size_t row = 0; named && row < in->row_count && row < MOST_TITLES; row++)
+        if (sample_fits(in, &in->rows[row]) &&
+            count_known_names(self, row) >= schema_size(schema, "columns") &&
+            (row == first || !is_data(self, row)))
+            return row;
+    if (!*cell(self, first, 0) && in->width > 1 && count_numbered(self, first, 1) + 1 >= in->width)
+        return first;
+    in->row_names = lacks_only_row_names(self, first);
+    if (in->row_names)
+        return first;
+    const size_t best = best_header(self);
+    if (best == in->row_count || any_word_recurs(self, best))
+        return in->row_count;
+    /* One row of words to predict from is no header, unless it has a name that training had. */
+    if (schema && !self->numeric && !self->reader->labels_only &&
+        (named ? !count_known_names(self, best) : true))
+        return in->row_count;
+    return best;
+}
+
+static bool search_rows(search *self) {
+    reader *file = self->reader;
+    sample *in = self->sample;
+    const char *given = file->options->header;
+    size_t first = 0;
+    while (first + 1 < in->row_count && is_title(self, first))
+        first++;
+    size_t header = given && *given == 'n' ? in->row_count : guess_header(self, first);
+    if (given && *given == 'y' && header == in->row_count)
+        header = first;
+    if (header < in->row_count) {
+        in->header = &in->rows[header];
+        first = header;
+    } else if (!given) {
+        file->line = file->first_row_line = in->rows[first].line;
+        if (may_be_header(self, first))
+            return FAIL_AT(file, 1,
+                           "this line may be data or the columns' names; give --header no "
+                           "or --header yes");
+    }
+    if (first > 0)
+        reader_note(file, "passed over %zu line%s above the table, from '%.40s'", first,
+                    plural(first),
+                    cell(self, 0, in->rows[0].filled == 1 ? in->rows[0].reach - 1 : 0));
+    in->first_data = first + (in->header != NULL);
+    return true;
+}
+
+bool find_header(reader *self, sample *in) {
+    if (in->row_count == 0)
+        return true;
+    column_kind *kinds = calloc(in->width, sizeof *kinds);
+    if (!allocated(self, kinds != NULL))
+        return false;
+    search state = {self, in, kinds};
+    for (size_t field = 0; field < in->width; field++) {
+        kinds[field] = sample_vote(in, in->row_count / 2, field);
+        state.numeric += kinds[field] == NUMBERS;
+    }
+    const bool sound = search_rows(&state);
+    free(kinds);
+    return sound;
+}

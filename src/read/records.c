@@ -1,0 +1,121 @@
+/* libcsv reads the records that have a quoted cell. The others, which are nearly all of a large
+ * table, are cut where they lie: that is faster, and lets a cell such as 5" pipe stand. */
+#include "read/records.h"
+
+#include "read/number.h"
+
+#include <stdlib.h>
+
+static int is_line_feed(unsigned char c) {
+    return c == '\n';
+}
+
+void records_open(records *self, source *from, char delimiter) {
+    *self = (records){.source = from, .delimiter = delimiter};
+    csv_init(&self->parser, CSV_STRICT | CSV_EMPTY_IS_NULL);
+    csv_set_delim(&self->parser, (unsigned char)delimiter);
+    csv_set_term_func(&self->parser, is_line_feed);
+    csv_set_blk_size(&self->parser, 1 << 16);
+}
+
+void records_close(records *self) {
+    csv_free(&self->parser);
+    free(self->pointers.bytes);
+    free(self->unquoted.bytes);
+}
+
+static bool fault(records *self, const char *cause) {
+    self->fault = cause;
+    return false;
+}
+
+/* Ends a cell at `end`, and adds it without the blanks round it. */
+static inline bool add_cell(records *self, char *cell, char *end) {
+    while (end > cell && is_blank(end[-1]))
+        end--;
+    *end = '\0';
+    while (is_blank(*cell))
+        cell++;
+    self->count++;
+    return buffer_add(&self->pointers, &cell, sizeof cell) || fault(self, "out of memory");
+}
+
+static bool cut(records *self, char *line) {
+    for (char *end;; line = end + 1) {
+        if (self->delimiter == ' ') {
+            line += strspn(line, " \t");
+            if (!*line)
+                return true;
+            end = line + strcspn(line, " \t");
+        } else {
+            end = strchrnul(line, self->delimiter);
+        }
+        const bool last = !*end;
+        if (!add_cell(self, line, end) || last)
+            return !self->fault;
+    }
+}
+
+static bool has_quoted_cell(const records *self, const char *line) {
+    for (const char *quote = line; (quote = strchr(quote, '"')); quote++) {
+        const char *before = quote;
+        while (before > line && before[-1] != self->delimiter && is_blank(before[-1]))
+            before--;
+        if (before == line || before[-1] == self->delimiter)
+            return true;
+    }
+    return false;
+}
+
+static void take_cell(void *text, size_t length, void *user) {
+    records *self = user;
+    if (!text && self->delimiter == ' ')
+        return;
+    self->count++;
+    if (!buffer_add(&self->unquoted, text ? text : "", length) ||
+        !buffer_add(&self->unquoted, "", 1))
+        fault(self, "out of memory");
+}
+
+static void take_record(int terminator, void *user) {
+    (void)terminator;
+    ((records *)user)->complete = true;
+}
+
+static bool feed(records *self, const char *text, size_t length) {
+    if (csv_parse(&self->parser, text, length, take_cell, take_record, self) != length)
+        return fault(self, csv_error(&self->parser) == CSV_EPARSE
+                               ? "a quote is out of place; within quotes, one is written \"\""
+                               : "out of memory");
+    return !self->fault;
+}
+
+static bool unquote(records *self, const char *line, size_t length) {
+    self->unquoted.size = 0;
+    self->complete = false;
+    for (size_t total = length; feed(self, line, length) && feed(self, "\n", 1) && !self->complete;
+         total += length + 1)
+        if (total > LONGEST_LINE || !(line = source_line(self->source, &length)))
+            return fault(self, "a quote is never closed");
+    char *cell = self->unquoted.bytes;
+    const size_t count = self->fault ? 0 : self->count;
+    self->count -= count;
+    for (size_t i = 0; i < count && !self->fault; i++) {
+        char *end = cell + strlen(cell);
+        add_cell(self, cell, end);
+        cell = end + 1;
+    }
+    return !self->fault;
+}
+
+bool records_next(records *self) {
+    size_t length;
+    char *line = source_line(self->source, &length);
+    if (!line)
+        return false;
+    self->line = self->source->line;
+    self->count = self->pointers.size = 0;
+    const bool sound = has_quoted_cell(self, line) ? unquote(self, line, length) : cut(self, line);
+    self->cells = self->pointers.bytes;
+    return sound;
+}
