@@ -5,7 +5,7 @@
  *                     every class is spread evenly over the folds
  *   bag members=25    each member trains on N examples drawn with replacement, which leaves out 37%
  *
- * Members train on the threads of the trainer's context if its objective is thread-safe. */
+ * If the objective is thread-safe, members train at once on the threads of its context. */
 #ifndef GDN_ENSEMBLE_H
 #define GDN_ENSEMBLE_H
 

@@ -3,7 +3,8 @@
  * sample; batches then grow and steps shrink, which raises the signal-to-noise ratio of the runs
  * that are left. The last one has a round to itself.
  *
- * Runs share the threads of the trainer's context if its objective is thread-safe. */
+ * If the objective is thread-safe, the runs share the threads of its context. The result is the same
+ * at any thread count. */
 #ifndef GDN_RACE_H
 #define GDN_RACE_H
 
