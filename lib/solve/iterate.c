@@ -47,6 +47,14 @@ static double negligible_gain(const gdn_solver *solver) {
     return tolerance * fmin(gain, size);
 }
 
+/* Where rounding hides what the objective does, a gradient that halves is progress too. */
+static bool has_progressed(const gdn_solver *solver) {
+    const gdn_solver_figures *figures = &solver->figures;
+    const double gain = figures->mark - figures->best_objective;
+    return gain > negligible_gain(solver) ||
+           (gain <= solver->search.rounding && figures->grad_length < figures->mark_gradient / 2);
+}
+
 static void end_run(gdn_solver *solver, bool converged) {
     const gdn_solver_figures *figures = &solver->figures;
 
@@ -114,7 +122,8 @@ static void move_to_trial(gdn_solver *solver, double objective, bool is_best) {
     figures->objective = objective;
     figures->iteration += solver->searching;
 
-    if (!solver->searching || figures->mark - figures->best_objective > negligible_gain(solver)) {
+    if (!solver->searching || has_progressed(solver)) {
+        figures->mark_gradient = figures->grad_length;
         figures->mark = figures->best_objective;
         figures->mark_iteration = figures->iteration;
     }

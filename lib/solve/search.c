@@ -7,10 +7,11 @@
  * rounding hides the change in φ, the slopes stand in for it (Hager and Zhang 2005). */
 #include "solve/search.h"
 
+#include <float.h>
 #include <math.h>
 
 static const double DECREASE = 1e-4; /* c₁ */
-enum { MAX_TRIALS = 30 };
+enum { MAX_TRIALS = 40 }; /* enough for the longest strides to span the range of double */
 
 void gdn_search_begin(gdn_search *search, double value, double slope, double step, double curvature,
                       double epsilon) {
@@ -64,7 +65,7 @@ static double lengthen(const gdn_search *search, gdn_sample before) {
     const double longest = exp2(2 * search->trials);
     const double secant =
         low.slope > before.slope ? low.slope / (before.slope - low.slope) : longest;
-    return low.step + fmin(fmax(secant, 0.1), longest) * (low.step - before.step);
+    return fmin(low.step + fmin(fmax(secant, 0.1), longest) * (low.step - before.step), DBL_MAX);
 }
 
 /* No step meets both conditions, as at a kink or at the edge of the domain. */
@@ -114,6 +115,6 @@ gdn_verdict gdn_search_judge(gdn_search *search, double value, double slope, dou
 gdn_verdict gdn_search_judge_unmoved(gdn_search *search) {
     if (isfinite(search->high.step) || ++search->trials >= MAX_TRIALS)
         return settle(search, false);
-    search->step *= exp2(2 * search->trials);
+    search->step = fmin(search->step * exp2(2 * search->trials), DBL_MAX);
     return GDN_TRY_AGAIN;
 }

@@ -34,9 +34,9 @@ enum { GDN_SOLVER_CURVATURE, GDN_SOLVER_MEMORY, GDN_SOLVER_DIAGONAL };
 /* Objectives here include the penalties. All doubles, so that it is saved as one array. */
 typedef struct {
     double iteration, evaluation;
-    double first_objective, objective; /* at the start, and at the iterate */
-    double best_objective, best_loss;  /* infinite before the first tell */
-    double mark, mark_iteration;       /* the best objective when it last fell by the tolerance */
+    double first_objective, objective;          /* at the start, and at the iterate */
+    double best_objective, best_loss;           /* infinite before the first tell */
+    double mark, mark_gradient, mark_iteration; /* at the latest progress; mark is the objective */
     double revisited; /* the best objective when the run last went back to its point */
     double grad_largest, grad_length;
     double reach;           /* the direction's largest element */
