@@ -121,23 +121,37 @@ void gdn_csr_prefetch(const gdn_dataset *data, const gdn_request *request, size_
     }
 }
 
-void gdn_csr_find_support(gdn_evaluator *evaluator, gdn_request *request) {
-    const gdn_fit *fit = (const gdn_fit *)evaluator->objective;
-    const gdn_dataset *data = fit->data;
-    gdn_support *support = &((scratch *)evaluator->scratch)->support;
-    const bool distinct = request->count == 1 && data->ascending && !data->starts;
+static size_t list_columns(gdn_support *support, const gdn_dataset *data,
+                           const gdn_request *request) {
     gdn_support_clear(support);
     for (size_t i = 0; i < request->count; i++) {
         const size_t example = gdn_row_of(request, i);
         gdn_csr_prefetch(data, request, i, i + 1);
-        (distinct ? gdn_support_copy : gdn_support_add)(support, entries_of(data, example),
-                                                        data->indices + *offsets_of(data, example));
+        gdn_support_add(support, entries_of(data, example),
+                        data->indices + *offsets_of(data, example));
+    }
+    return support->count;
+}
+
+void gdn_csr_find_support(gdn_evaluator *evaluator, gdn_request *request) {
+    const gdn_fit *fit = (const gdn_fit *)evaluator->objective;
+    const gdn_dataset *data = fit->data;
+    gdn_support *support = &((scratch *)evaluator->scratch)->support;
+    size_t count;
+    if (gdn_csr_is_online(fit, request)) {
+        const int64_t *offsets = data->offsets + gdn_row_of(request, 0);
+        count = (size_t)(offsets[1] - offsets[0]);
+        if (count > 0)
+            memcpy(support->list, data->indices + offsets[0], count * sizeof *data->indices);
+        gdn_csr_prefetch(data, request, 0, 1);
+    } else {
+        count = list_columns(support, data, request);
     }
     const size_t tail = tail_rows(fit->model);
     for (size_t row = 0; row < tail; row++)
-        support->list[support->count + row] = (uint32_t)(data->columns + row);
+        support->list[count + row] = (uint32_t)(data->columns + row);
     request->support = support->list;
-    request->support_count = support->count + tail;
+    request->support_count = count + tail;
 }
 
 /* How many examples have about this many entries, and enough to repay a pass over the weights. */

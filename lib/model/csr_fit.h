@@ -52,6 +52,12 @@ double gdn_csr_gradient_norm2(gdn_csr_worker *worker, const gdn_csr_rows *x, con
 void gdn_csr_prefetch(const gdn_dataset *data, const gdn_request *request, size_t first,
                       size_t end);
 
+/* An online step on one weight vector. Its support is the row's indices as they stand, and then the
+ * bias, so it needs no marks, and csr_linear.c answers it without a worker. */
+static inline bool gdn_csr_is_online(const gdn_fit *fit, const gdn_request *request) {
+    return request->count == 1 && fit->objective.width == 1 && fit->data->ascending;
+}
+
 static inline gdn_csr_rows gdn_csr_rows_of(const gdn_dataset *data, const size_t *rows,
                                            size_t first, size_t count) {
     return (gdn_csr_rows){data->offsets, data->indices, data->values, rows, first, count};

@@ -1,9 +1,7 @@
-/* Y = X W and G += Xᵀ D for sparse X. Each loop is compiled once for every way of finding an
- * entry's row of W, so that no choice is left inside it. */
+/* Y = X W and G += Xᵀ D for sparse X. Each loop is compiled with and without values, and
+ * with and without a support, so that no choice is left inside it. */
 #include "kernel/real.h"
 #include "model/csr.h"
-
-typedef enum { BY_COLUMN, BY_MARK, BY_POSITION } addressing;
 
 /* One row of X. */
 typedef struct {
@@ -12,48 +10,33 @@ typedef struct {
     const real *values;
     const uint32_t *marks;
     uint32_t base;
-    addressing by;
-    bool valued;
+    bool marked, valued;
 } entries;
 
 GDN_INLINE entries entries_of(const gdn_csr_rows *x, const gdn_support *support, size_t i,
-                              addressing by, bool valued) {
+                              bool marked, bool valued) {
     const int64_t *offsets = x->offsets + gdn_csr_row(x, i);
     return (entries){.count = (size_t)(offsets[1] - offsets[0]),
                      .indices = x->indices + offsets[0],
                      .values = valued ? (const real *)x->values + offsets[0] : NULL,
-                     .marks = by == BY_MARK ? support->marks : NULL,
-                     .base = by == BY_MARK ? support->base : 0,
-                     .by = by,
+                     .marks = marked ? support->marks : NULL,
+                     .base = marked ? support->base : 0,
+                     .marked = marked,
                      .valued = valued};
 }
 
 GDN_INLINE size_t place_of(entries row, size_t k) {
-    if (row.by == BY_POSITION)
-        return k;
-    return row.by == BY_MARK ? row.marks[row.indices[k]] - row.base : (size_t)row.indices[k];
+    return row.marked ? row.marks[row.indices[k]] - row.base : (size_t)row.indices[k];
 }
 
 GDN_INLINE real value_of(entries row, size_t k) {
     return row.valued ? row.values[k] : 1;
 }
 
-GDN_INLINE vreal values_from(entries row, size_t k, size_t count) {
-    return row.valued ? vector_load_part(row.values + k, count) : vector_of(1);
-}
-
 /* Width 1. */
 
 GDN_INLINE real dot_row(entries row, const real *w) {
     size_t k = 0;
-    if (row.by == BY_POSITION) {
-        vreal sums = {0};
-        for (; k + LANES <= row.count; k += LANES)
-            sums = vector_multiply_add(values_from(row, k, LANES), vector_load(w + k), sums);
-        const size_t rest = row.count - k;
-        return vector_sum(
-            vector_multiply_add(values_from(row, k, rest), vector_load_part(w + k, rest), sums));
-    }
     real even = 0, odd = 0;
     for (; k + 2 <= row.count; k += 2) {
         even += value_of(row, k) * w[place_of(row, k)];
@@ -63,17 +46,8 @@ GDN_INLINE real dot_row(entries row, const real *w) {
 }
 
 GDN_INLINE void add_row(entries row, real d, real *g) {
-    size_t k = 0;
-    if (row.by == BY_POSITION) {
-        for (; k + LANES <= row.count; k += LANES)
-            vector_store(g + k, vector_load(g + k) + values_from(row, k, LANES) * d);
-        const size_t rest = row.count - k;
-        vector_store_part(g + k, vector_load_part(g + k, rest) + values_from(row, k, rest) * d,
-                          rest);
-    } else if (d != 0) {
-        for (; k < row.count; k++)
-            g[place_of(row, k)] += value_of(row, k) * d;
-    }
+    for (size_t k = 0; d != 0 && k < row.count; k++)
+        g[place_of(row, k)] += value_of(row, k) * d;
 }
 
 /* Greater widths, a panel of columns of W at a time. A panel stays in registers for a whole row. */
@@ -119,9 +93,9 @@ GDN_INLINE void add_panels(entries row, size_t width, panel d, size_t count, rea
 }
 
 GDN_INLINE void multiply_by(const gdn_csr_rows *x, gdn_csr_shape shape, const real *w,
-                            const real *bias, real *y, addressing by, bool valued) {
+                            const real *bias, real *y, bool marked, bool valued) {
     for (size_t i = 0; i < x->count; i++, y += shape.stride) {
-        const entries row = entries_of(x, shape.support, i, by, valued);
+        const entries row = entries_of(x, shape.support, i, marked, valued);
         if (shape.stride == 1) {
             *y = dot_row(row, w) + (bias ? *bias : 0);
             continue;
@@ -136,9 +110,9 @@ GDN_INLINE void multiply_by(const gdn_csr_rows *x, gdn_csr_shape shape, const re
 }
 
 GDN_INLINE void accumulate_by(const gdn_csr_rows *x, gdn_csr_shape shape, const real *d, real *g,
-                              real *bias, addressing by, bool valued) {
+                              real *bias, bool marked, bool valued) {
     for (size_t i = 0; i < x->count; i++, d += shape.stride) {
-        const entries row = entries_of(x, shape.support, i, by, valued);
+        const entries row = entries_of(x, shape.support, i, marked, valued);
         if (shape.stride == 1) {
             add_row(row, *d, g);
             if (bias)
@@ -156,14 +130,12 @@ GDN_INLINE void accumulate_by(const gdn_csr_rows *x, gdn_csr_shape shape, const 
     }
 }
 
-/* Calls function(..., by, valued) with both as constants. */
+/* Calls function(..., marked, valued) with both as constants. */
 #define SPECIALIZE_VALUES(function, x, ...)                                                        \
     ((x)->values ? function(x, __VA_ARGS__, true) : function(x, __VA_ARGS__, false))
 #define SPECIALIZE(function, x, shape, ...)                                                        \
-    (!(shape)->support ? SPECIALIZE_VALUES(function, x, *(shape), __VA_ARGS__, BY_COLUMN)          \
-     : (shape)->support->copied                                                                    \
-         ? SPECIALIZE_VALUES(function, x, *(shape), __VA_ARGS__, BY_POSITION)                      \
-         : SPECIALIZE_VALUES(function, x, *(shape), __VA_ARGS__, BY_MARK))
+    ((shape)->support ? SPECIALIZE_VALUES(function, x, *(shape), __VA_ARGS__, true)                \
+                      : SPECIALIZE_VALUES(function, x, *(shape), __VA_ARGS__, false))
 
 static void multiply(const gdn_csr_rows *x, const gdn_csr_shape *shape, const void *w,
                      const void *bias, void *y) {

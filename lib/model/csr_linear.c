@@ -72,6 +72,24 @@ static gdn_status open_evaluator(gdn_evaluator *evaluator) {
     return gdn_csr_open(evaluator, &head);
 }
 
+static gdn_status prepare(gdn_fit *fit) {
+    fit->engine_state = (void *)kernels_of(fit->model);
+    return gdn_csr_prepare(fit);
+}
+
+static gdn_status evaluate(gdn_evaluator *evaluator, gdn_request *request) {
+    const gdn_fit *fit = (const gdn_fit *)evaluator->objective;
+    if (!request->support || !gdn_csr_is_online(fit, request))
+        return gdn_csr_evaluate(evaluator, request);
+    const gdn_float_mode caller = gdn_float_enter();
+    ((const gdn_csr_linear_kernels *)fit->engine_state)->online(fit, request);
+    if (request->norms)
+        *request->norms =
+            evaluator->vector->dot(request->support_count, request->gradient, request->gradient);
+    gdn_float_leave(caller);
+    return GDN_OK;
+}
+
 static gdn_status predict(const gdn_model *model, const gdn_dataset *data, size_t first,
                           size_t count, void *y) {
     gdn_handle *scratch = gdn_scratch_create(model->handle.context);
@@ -92,8 +110,8 @@ static gdn_status predict(const gdn_model *model, const gdn_dataset *data, size_
     return status;
 }
 
-const gdn_engine gdn_csr_linear_engine = {.prepare = gdn_csr_prepare,
+const gdn_engine gdn_csr_linear_engine = {.prepare = prepare,
                                           .open = open_evaluator,
-                                          .evaluate = gdn_csr_evaluate,
+                                          .evaluate = evaluate,
                                           .find_support = gdn_csr_find_support,
                                           .predict = predict};

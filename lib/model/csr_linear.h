@@ -13,6 +13,9 @@ typedef struct {
     double (*losses)(const gdn_loss *loss, const gdn_dataset *data, const gdn_csr_rows *x,
                      double scale, void *z, void *rz);
 
+    /* Answers a sparse request for which gdn_csr_is_online holds, but for its norm. */
+    void (*online)(const gdn_fit *fit, gdn_request *request);
+
     void (*predictions)(const gdn_model *model, size_t count, const void *z, void *y);
 } gdn_csr_linear_kernels;
 

@@ -10,10 +10,8 @@ gdn_status gdn_support_open(gdn_support *support, void *owner, size_t columns, s
 }
 
 void gdn_support_clear(gdn_support *support) {
-    if (!support->copied)
-        support->base += (uint32_t)support->count;
+    support->base += (uint32_t)support->count;
     support->count = 0;
-    support->copied = false;
     if (support->base > UINT32_MAX - support->columns) {
         memset(support->marks, 0, support->columns * sizeof *support->marks);
         support->base = 1;
@@ -33,12 +31,4 @@ void gdn_support_add(gdn_support *support, size_t count, const int32_t *indices)
         listed += fresh;
     }
     support->count = listed;
-}
-
-void gdn_support_copy(gdn_support *support, size_t count, const int32_t *indices) {
-    gdn_support_clear(support);
-    if (count > 0)
-        memcpy(support->list, indices, count * sizeof *indices);
-    support->count = count;
-    support->copied = true;
 }

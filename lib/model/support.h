@@ -9,7 +9,6 @@ typedef struct {
     uint32_t *list, *marks;
     uint32_t base;
     size_t count, columns;
-    bool copied; /* the list is one row's indices as they stand, and nothing is marked */
 } gdn_support;
 
 /* For lists of up to `capacity` of `columns` columns, in memory that `owner` owns. */
@@ -19,8 +18,5 @@ void gdn_support_clear(gdn_support *support);
 
 /* Appends the indices that are not yet listed. */
 void gdn_support_add(gdn_support *support, size_t count, const int32_t *indices);
-
-/* Makes the list one row's indices, which are known to differ. */
-void gdn_support_copy(gdn_support *support, size_t count, const int32_t *indices);
 
 #endif
