@@ -33,6 +33,9 @@ enum { SUM_GV, SUM_VH, SUM_PHH, SUM_ROOTS, SUM_COUNT };
 enum { LOG_SHARED, RMS_GV, MEAN_ROOT, PROBES, CALIBRATED };
 enum { K_MU, K_LAMBDA, K_SHARED };
 
+/* Bounds cross as coefficients: gcc turns a clamp to constants into twice the instructions. */
+enum { K_MAX_SQUARE = K_SHARED + 1, K_MAX_RISE, K_MIN_FACTOR, K_MAX_FACTOR, K_MAX_PUSH };
+
 /* The forms of the loop. A DEFERRED one leaves v, and the published gains, to `settle`. */
 enum { PUBLISHED = 0, NORMALIZED = 1, DEFERRED = 2 };
 
@@ -44,7 +47,6 @@ static const gdn_option options[] = {
     [GUARD] = {"guard", 1, 0, 1, GDN_WHOLE, "keep the gains within what the curvature allows"},
     {0}};
 
-static const real factor_bound = 30;
 static const double largest_rho = 1.5;
 
 /* The guard takes r to be at least this share of the mean r. Otherwise one weight whose gradients
@@ -191,6 +193,11 @@ static gdn_status prepare(gdn_step *step) {
     if (option[NORMALIZE]) {
         const bool moves = k[K_SHARED] * step->lr > 0;
         k[K_MU] = moves ? fmin(option[MU] * sqrt(fmin(step->t + 10, 1000)), FLT_MAX) : 0;
+        k[K_MAX_SQUARE] = REAL_MAX / 2;
+        k[K_MAX_RISE] = 0.7;
+        k[K_MIN_FACTOR] = 1.0 / 30;
+        k[K_MAX_FACTOR] = 30;
+        k[K_MAX_PUSH] = 4;
         step->reach = k[K_SHARED];
         step->memory[MEAN_ROOT] = sums[SUM_ROOTS] / fmax(sums[SUM_COUNT], 1);
     } else {
@@ -215,13 +222,14 @@ typedef struct {
 } scaling;
 
 GDN_INLINE scaling adapt_gain(const frame *f, size_t i, real g, real force) {
-    const real old = factor_at(f, i), v = f->state[V][i];
-    real *root = f->state[ROOT];
-    root[i] = real_sqrt(clamp(multiply_add(g, g, root[i] * root[i]), REAL_MIN, REAL_MAX / 2));
-    const real inverse = 1 / root[i], sign = v == 0 ? 0 : real_copysign(1, v);
-    const real x = clamp(f->k[K_MU] * (sign * (g + force) * inverse), (real)-0.7, (real)0.7);
+    const real *k = f->k;
+    const real old = factor_at(f, i), v = f->state[V][i], last = f->state[ROOT][i];
+    const real square = multiply_add(g, g, multiply_add(last, last, REAL_MIN));
+    const real root = f->state[ROOT][i] = real_sqrt(real_min(square, k[K_MAX_SQUARE]));
+    const real inverse = 1 / root, pace = v == 0 ? 0 : real_copysign(k[K_MU], v);
+    const real x = clamp(pace * ((g + force) * inverse), -k[K_MAX_RISE], k[K_MAX_RISE]);
     const real growth = multiply_add(x, multiply_add(x, (real)0.5, -1), 1); /* about exp(−x) */
-    const real factor = clamp(old * growth, 1 / factor_bound, factor_bound);
+    const real factor = clamp(old * growth, k[K_MIN_FACTOR], k[K_MAX_FACTOR]);
     f->state[GAIN][i] = factor * inverse;
     return (scaling){factor, inverse};
 }
@@ -229,8 +237,9 @@ GDN_INLINE scaling adapt_gain(const frame *f, size_t i, real g, real force) {
 /* Advances its v. With the push bounded, v cannot grow exponentially, whatever the curvature. */
 GDN_INLINE void adapt_v(const frame *f, size_t i, real g, scaling by, real lambda) {
     const real push = multiply_add(lambda * f->k[K_SHARED], product_at(f, i), g) * by.inverse;
+    const real most = f->k[K_MAX_PUSH];
     real *v = f->state[V];
-    v[i] = multiply_add(-f->lr * by.factor, clamp(push, -4, 4), lambda * v[i]);
+    v[i] = multiply_add(-f->lr * by.factor, clamp(push, -most, most), lambda * v[i]);
 }
 
 GDN_INLINE update step_of(const frame *f, real gain, real g) {
