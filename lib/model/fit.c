@@ -15,7 +15,7 @@ gdn_status gdn_model_check_inputs(const gdn_model *model, const gdn_dataset *dat
                         model->inputs, data->columns);
     if (model->kind->sequences && !data->starts)
         return GDN_FAIL(GDN_E_ARGUMENT, "%s needs a dataset of sequences", name);
-    *engine = data->x ? model->kind->dense : model->kind->csr;
+    *engine = gdn_model_engine(model, data);
     if (!*engine)
         return GDN_FAIL(GDN_E_ARGUMENT, "%s takes no %s data", name, data->x ? "dense" : "CSR");
     return GDN_OK;

@@ -91,6 +91,11 @@ struct gdn_model {
 gdn_status gdn_model_add_segment(gdn_model *model, const char *name, size_t rows, size_t columns,
                                  bool bias);
 
+/* The engine for the data's layout, or NULL. */
+static inline const gdn_engine *gdn_model_engine(const gdn_model *model, const gdn_dataset *data) {
+    return data->x ? model->kind->dense : model->kind->csr;
+}
+
 /* The data has the model's precision and inputs. Sets *engine to the one for its layout. */
 gdn_status gdn_model_check_inputs(const gdn_model *model, const gdn_dataset *data,
                                   const gdn_engine **engine);
@@ -101,6 +106,14 @@ gdn_status gdn_model_admit(const gdn_model *model, const gdn_dataset *data,
 
 /* The data has the labels or targets that the model predicts. */
 gdn_status gdn_model_check_outputs(const gdn_model *model, const gdn_dataset *data);
+
+/* All that gdn_model_score checks. */
+gdn_status gdn_model_check_metric(const gdn_model *model, const gdn_dataset *data,
+                                  const char *metric);
+
+/* What the prediction y scores on one row: 1 or 0 for its class, or its mean squared error. It may
+ * overwrite y. */
+double gdn_model_score_row(const gdn_model *model, const gdn_dataset *data, size_t row, void *y);
 
 /* gdn_model_predict_row, for an x and a y that are known to fit. */
 gdn_status gdn_model_forward_row(gdn_model *model, const void *x, void *y);

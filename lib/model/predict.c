@@ -52,13 +52,16 @@ static gdn_status for_each_prediction(const gdn_model *model, const gdn_dataset 
     return status;
 }
 
-static void take_class(const prediction *one, void *labels) {
-    const gdn_dtype dtype = one->model->dtype;
+static int32_t likeliest(const gdn_model *model, const void *y) {
     size_t best = 0;
-    for (size_t j = 1; j < one->model->outputs; j++)
-        if (gdn_element(dtype, one->y, j) > gdn_element(dtype, one->y, best))
+    for (size_t j = 1; j < model->outputs; j++)
+        if (gdn_element(model->dtype, y, j) > gdn_element(model->dtype, y, best))
             best = j;
-    ((int32_t *)labels)[one->row] = (int32_t)best;
+    return (int32_t)best;
+}
+
+static void take_class(const prediction *one, void *labels) {
+    ((int32_t *)labels)[one->row] = likeliest(one->model, one->y);
 }
 
 gdn_status gdn_model_classify(const gdn_model *model, const gdn_dataset *data, size_t rows,
@@ -103,25 +106,24 @@ static void subtract_entries(const gdn_dataset *data, size_t row, void *y) {
     }
 }
 
-static void take_squared_error(const prediction *one, void *sum) {
-    const gdn_model *model = one->model;
+double gdn_model_score_row(const gdn_model *model, const gdn_dataset *data, size_t row, void *y) {
+    if (model->classes)
+        return likeliest(model, y) == data->labels[row];
     const gdn_vector_kernels *vector = gdn_vector_select(model->handle.context, model->dtype);
-    const void *targets = model->kind->unsupervised ? one->data->x : one->data->targets;
-    if (targets) {
-        const void *target = gdn_at(model->dtype, targets, one->row * model->outputs);
-        *(double *)sum += vector->distance2(model->outputs, one->y, target);
-    } else {
-        subtract_entries(one->data, one->row, one->y);
-        *(double *)sum += vector->dot(model->outputs, one->y, one->y);
-    }
+    const size_t n = model->outputs;
+    const void *targets = model->kind->unsupervised ? data->x : data->targets;
+    if (targets)
+        return vector->distance2(n, y, gdn_at(model->dtype, targets, row * n)) / (double)n;
+    subtract_entries(data, row, y);
+    return vector->dot(n, y, y) / (double)n;
 }
 
-gdn_status gdn_model_score(const gdn_model *model, const gdn_dataset *data, const char *metric,
-                           double *value) {
-    GDN_NEED(model);
-    GDN_NEED(data);
-    GDN_NEED(metric);
-    GDN_NEED(value);
+static void take_score(const prediction *one, void *sum) {
+    *(double *)sum += gdn_model_score_row(one->model, one->data, one->row, one->y);
+}
+
+gdn_status gdn_model_check_metric(const gdn_model *model, const gdn_dataset *data,
+                                  const char *metric) {
     const gdn_engine *engine;
     GDN_TRY(gdn_model_admit(model, data, &engine));
     GDN_TRY(gdn_model_check_outputs(model, data));
@@ -130,10 +132,20 @@ gdn_status gdn_model_score(const gdn_model *model, const gdn_dataset *data, cons
         return GDN_FAIL(GDN_E_ARGUMENT,
                         "a model that predicts %s has no metric '%.64s'; it has: %s",
                         model->classes ? "classes" : "numbers", metric, own);
+    return GDN_OK;
+}
+
+gdn_status gdn_model_score(const gdn_model *model, const gdn_dataset *data, const char *metric,
+                           double *value) {
+    GDN_NEED(model);
+    GDN_NEED(data);
+    GDN_NEED(metric);
+    GDN_NEED(value);
+    GDN_TRY(gdn_model_check_metric(model, data, metric));
     if (model->classes)
         return score_accuracy(model, data, value);
     double sum = 0;
-    GDN_TRY(for_each_prediction(model, data, engine, take_squared_error, &sum));
-    *value = sum / (double)data->rows / (double)model->outputs;
+    GDN_TRY(for_each_prediction(model, data, gdn_model_engine(model, data), take_score, &sum));
+    *value = sum / (double)data->rows;
     return GDN_OK;
 }
