@@ -69,4 +69,11 @@ GDN_INLINE void vector_store_up_to(real *to, vreal v, size_t count) {
         vector_store_part(to, v, count);
 }
 
+/* Asks for n > 0 values to be brought into the second-level cache. */
+GDN_INLINE void prefetch_values(const real *x, size_t n) {
+    for (size_t i = 0; i < n; i += 64 / sizeof *x)
+        __builtin_prefetch(x + i, 0, 2);
+    __builtin_prefetch(x + n - 1, 0, 2);
+}
+
 #endif

@@ -22,6 +22,7 @@ typedef struct {
     gdn_mask dropout, input_dropout;
     size_t input_stride;
     void *clean, *corrupted; /* the rows before and after the model's own input noise and dropout */
+    void *spare;             /* for the products that give a gradient */
     gdn_level levels[GDN_MAX_LAYERS];
 } gdn_workspace;
 

@@ -104,16 +104,34 @@ static void fetch_row(const gdn_dataset *data, size_t row, real *to) {
         to[data->indices[i]] += data->values ? ((const real *)data->values)[i] : 1;
 }
 
+/* A batch's first product fetches the next batch, but an online step is too short for that: it asks
+ * for the row of a few steps on. */
+GDN_INLINE void prefetch_example(const gdn_dataset *data, const gdn_request *request) {
+    enum { AHEAD = 4, LONGEST = 1024 };
+    if (!request->rows || request->upcoming < AHEAD)
+        return;
+    const size_t row = request->rows[AHEAD];
+    prefetch_values((const real *)data->x + row * data->columns,
+                    gdn_min_size(data->columns, LONGEST));
+    if (data->labels)
+        __builtin_prefetch(data->labels + row);
+    else if (data->targets)
+        __builtin_prefetch((const real *)data->targets + row * data->outputs);
+}
+
 /* The chunk's rows as a matrix: the caller's own memory, if they are already one there. */
 static gdn_matrix gather(const pass *p) {
     const gdn_dataset *data = p->space->data;
     const gdn_request *request = p->request;
     const bool augmenting = request->training && data->augment;
+    if (data->x && p->count == 1)
+        prefetch_example(data, request);
     if (data->x && !augmenting && (!request->rows || p->count == 1))
         return plain((const real *)data->x + gdn_row_of(request, 0) * data->columns, data->columns);
     for (size_t i = 0; i < p->count; i++) {
         const size_t row = gdn_row_of(request, i);
         real *to = (real *)p->space->clean + i * p->space->input_stride;
+
         if (augmenting)
             gdn_augment_row(data->augment, request->key, row, REAL_DTYPE, data->columns,
                             (const real *)data->x + row * data->columns, to);
@@ -149,13 +167,26 @@ GDN_INLINE gdn_matrix input_of(const pass *p, size_t l) {
     return l ? plain(p->space->levels[l - 1].a, p->space->levels[l - 1].stride) : p->input;
 }
 
+/* The rows of the next chunk or batch. */
+static gdn_runs upcoming_rows(const pass *p) {
+    const gdn_dataset *data = p->space->data;
+    const gdn_request *request = p->request;
+    gdn_runs runs = {data->x, NULL, data->columns, data->columns,
+                     gdn_min_size(request->upcoming, p->count)};
+    if (request->rows)
+        runs.list = request->rows + p->count;
+    else
+        runs.data = (const real *)data->x + (request->first + p->count) * data->columns;
+    return runs;
+}
+
 /* out ← x W + b, with the layer's part of `weights`. */
 GDN_INLINE void apply_layer(const gdn_model *model, size_t l, const void *weights, size_t count,
-                            gdn_matrix x, void *out, size_t stride) {
+                            gdn_matrix x, void *out, size_t stride, const gdn_runs *wanted) {
     const gdn_layer *layer = &model->network->layers[l];
     multiply(&(gdn_product){count, layer->units, layer->inputs, x,
                             plain(matrix_in(weights, layer), layer->units), out, stride,
-                            bias_in(model, weights, layer), 0});
+                            bias_in(model, weights, layer), 0, wanted});
 }
 
 static void forward(const pass *p, size_t l) {
@@ -163,9 +194,12 @@ static void forward(const pass *p, size_t l) {
     const gdn_layer *layer = &p->model->network->layers[l];
     const gdn_level *level = &p->space->levels[l];
     const size_t stride = level->stride, n = p->count * stride;
-    apply_layer(p->model, l, request->w, p->count, input_of(p, l), level->a, stride);
+    const bool first = l == 0 && p->space->data->x && request->upcoming > 0;
+    const gdn_runs next = first ? upcoming_rows(p) : (gdn_runs){0};
+    apply_layer(p->model, l, request->w, p->count, input_of(p, l), level->a, stride,
+                first ? &next : NULL);
     if (request->hv)
-        apply_layer(p->model, l, request->v, p->count, input_of(p, l), level->ra, stride);
+        apply_layer(p->model, l, request->v, p->count, input_of(p, l), level->ra, stride, NULL);
     if (request->hv && l > 0)
         multiply(&(gdn_product){p->count, layer->units, layer->inputs,
                                 plain(level[-1].ra, level[-1].stride),
@@ -186,22 +220,15 @@ static void forward(const pass *p, size_t l) {
 /* Turns the last layer's z into δ, and its R{z} into R{δ}. */
 static double take_loss(const pass *p, double scale) {
     const gdn_model *model = p->model;
-    const gdn_dataset *data = p->space->data;
     const gdn_level *last = &p->space->levels[model->layers - 1];
-    double sum = 0;
-    for (size_t i = 0; i < p->count; i++) {
-        const size_t row = gdn_row_of(p->request, i);
-        const real *target = NULL;
-        if (model->kind->unsupervised)
-            target = (const real *)p->clean.data + i * p->clean.stride;
-        else if (data->targets)
-            target = (const real *)data->targets + row * data->outputs;
-        const double weight = gdn_example_weight(data, row);
-        sum += weight * row_loss(&model->loss, target ? 0 : data->labels[row], target,
-                                 (real)(weight * scale), (real *)last->a + i * last->stride,
-                                 p->request->hv ? (real *)last->ra + i * last->stride : NULL);
-    }
-    return sum;
+    const loss_rows rows = {p->space->data,
+                            p->request->rows,
+                            p->request->first,
+                            p->count,
+                            model->kind->unsupervised ? p->clean.data : NULL,
+                            p->clean.stride};
+    return rows_loss(&model->loss, &rows, scale, last->stride, last->a,
+                     p->request->hv ? last->ra : NULL);
 }
 
 static void add_rows(size_t count, size_t units, const real *rows, size_t stride, bool adding,
@@ -223,7 +250,7 @@ GDN_INLINE void outer_products(const pass *p, size_t l, gdn_matrix x, const void
     real *matrix = matrix_in(out, layer);
     multiply(&(gdn_product){layer->inputs, layer->units, p->count, transposed(x.data, x.stride),
                             plain(delta, p->space->levels[l].stride), matrix, layer->units,
-                            adding ? matrix : NULL, layer->units});
+                            adding ? matrix : NULL, layer->units, NULL, p->space->spare});
 }
 
 static void weight_derivatives(const pass *p, size_t l, const void *delta, void *out) {
@@ -355,7 +382,7 @@ static void infer_row(const gdn_model *model, const void *x, void *y) {
     for (size_t l = 0; l < model->layers; l++) {
         const gdn_layer *layer = &model->network->layers[l];
         real *a = model->row[l % 2];
-        apply_layer(model, l, model->w, 1, plain(x, layer->inputs), a, layer->units);
+        apply_layer(model, l, model->w, 1, plain(x, layer->inputs), a, layer->units, NULL);
         if (l + 1 < model->layers)
             activate(model->network->activation, layer->units, NULL, a, NULL);
         x = a;

@@ -1,45 +1,23 @@
-/* One row's loss, its derivatives and its prediction, for kernel sources. See model/loss.h. */
+/* Rows' losses, their derivatives and their predictions, for kernel sources. See model/loss.h. */
 #ifndef GDN_MODEL_ROW_LOSS_H
 #define GDN_MODEL_ROW_LOSS_H
 
-#include "kernel/exp.h"
-#include "kernel/vector.h"
-#include "model/loss.h"
-
-/* A loss of one output, with its first and second derivatives. */
-typedef struct {
-    real value, slope, curve;
-} unit_loss;
-
-GDN_INLINE unit_loss logistic_loss(real z, real y) {
-    const real e = REAL_FUNCTION(exp)(-real_abs(z)), larger = 1 / (1 + e), smaller = e * larger;
-    /* Each sign of z has a form in which nothing cancels when y agrees with it. */
-    const real gap = z > 0 ? 1 - y : -y;
-    return (unit_loss){REAL_FUNCTION(log1p)(e) + gap * z, gap + (z > 0 ? -smaller : smaller),
-                       larger * smaller};
-}
-
-GDN_INLINE unit_loss unit_loss_of(const gdn_loss *loss, real z, real y) {
-    const real error = z - y, delta = (real)loss->delta, shortfall = real_max(0, 1 - y * z);
-    switch (loss->kind) {
-    case GDN_LOSS_LOGISTIC:
-        return logistic_loss(z, y);
-    case GDN_LOSS_HINGE:
-        return (unit_loss){shortfall, shortfall > 0 ? -y : 0, 0};
-    case GDN_LOSS_SQUARED_HINGE:
-        return (unit_loss){shortfall * shortfall, -2 * y * shortfall, shortfall > 0 ? 2 : 0};
-    default:
-        if (loss->kind == GDN_LOSS_HUBER && real_abs(error) > delta)
-            return (unit_loss){delta * (real_abs(error) - delta / 2), real_copysign(delta, error),
-                               0};
-        return (unit_loss){error * error / 2, error, 1};
-    }
-}
+#include "kernel/lanes.h"
+#include "model/dataset.h"
+#include "model/unit_loss.h"
 
 /* The y that a label stands for at one output. */
 GDN_INLINE real label_target(const gdn_loss *loss, int32_t label, size_t unit) {
-    const bool own = (size_t)label == (loss->units == 1 ? 1 : unit);
-    return own ? 1 : loss->kind == GDN_LOSS_LOGISTIC ? 0 : -1;
+    const real targets[] = {loss->kind == GDN_LOSS_LOGISTIC ? 0 : -1, 1};
+    return targets[(size_t)label == (loss->units == 1 ? 1 : unit)];
+}
+
+/* Each lane's number, counting from `first`. */
+GDN_INLINE vbits lane_numbers(size_t first) {
+    vbits numbers;
+    for (int lane = 0; lane < LANES; lane++)
+        numbers[lane] = lane;
+    return numbers + (real_bits)first;
 }
 
 GDN_INLINE real row_largest(size_t units, const real *z) {
@@ -51,11 +29,10 @@ GDN_INLINE real row_largest(size_t units, const real *z) {
 
 /* z ← e^(z − top). Gives their sum, less the one at `skipped`. */
 GDN_INLINE real row_exponentials(size_t units, real top, size_t skipped, real *z) {
-    vbits position;
-    for (int lane = 0; lane < LANES; lane++)
-        position[lane] = lane;
+
     vreal sum = {0};
-    for (size_t j = 0; j < units; j += LANES, position += LANES) {
+    for (size_t j = 0; j < units; j += LANES) {
+        const vbits position = lane_numbers(j);
         const size_t count = gdn_min_size(LANES, units - j);
         const vreal e = vector_exp(vector_load_part(z + j, count) - top);
         vector_store_part(z + j, e, count);
@@ -86,20 +63,94 @@ static inline double softmax_loss(size_t units, size_t label, real scale, real *
     return (double)(behind == 0 ? REAL_FUNCTION(log1p)(rest) : behind + REAL_FUNCTION(log)(total));
 }
 
+/* The losses of up to a register of outputs z against y, with the lanes past `count` 0. It replaces
+ * z with scale · ∂l/∂z, and rz, unless NULL, with scale · (∂²l/∂z²) rz. */
+GDN_INLINE vreal take_unit_losses(const gdn_loss *loss, size_t count, vreal y, vreal scale, real *z,
+                                  real *rz) {
+    const unit_losses unit = unit_losses_of(loss, vector_load_up_to(z, count), y);
+    vector_store_up_to(z, scale * unit.slope, count);
+    if (rz)
+        vector_store_up_to(rz, scale * unit.curve * vector_load_up_to(rz, count), count);
+    return vector_select(lane_numbers(0) < (real_bits)count, unit.value, (vreal){0});
+}
+
 /* Gives the loss l of the outputs z, unscaled, against `target`, or against `label` if that is
  * NULL. It replaces z with δ = scale · ∂l/∂z, and rz, unless NULL, with scale · (∂²l/∂z²) rz. */
 GDN_INLINE double row_loss(const gdn_loss *loss, int32_t label, const real *target, real scale,
                            real *z, real *rz) {
     if (loss->kind == GDN_LOSS_SOFTMAX)
         return softmax_loss(loss->units, (size_t)label, scale, z, rz);
+    const vreal other = vector_of(label_target(loss, -1, 0));
+    const real_bits own = loss->units == 1 ? label - 1 : label;
+    vreal sum = {0};
+    for (size_t j = 0; j < loss->units; j += LANES) {
+        const size_t count = loss->units - j;
+        const vreal y = target ? vector_load_up_to(target + j, count)
+                               : vector_select(lane_numbers(j) == own, vector_of(1), other);
+        sum += take_unit_losses(loss, count, y, vector_of(scale), z + j, rz ? rz + j : NULL);
+    }
+    return (double)vector_sum(sum);
+}
+
+/* Some of a dataset's rows: those in `list`, or `count` from `first` if that is NULL. */
+typedef struct {
+    const gdn_dataset *data;
+    const size_t *list;
+    size_t first, count;
+    const real *targets; /* to use in place of the dataset's, one row for each of these; or NULL */
+    size_t target_stride;
+} loss_rows;
+
+GDN_INLINE size_t loss_row(const loss_rows *rows, size_t i) {
+    return rows->list ? rows->list[i] : rows->first + i;
+}
+
+/* NULL where the row has a label instead. */
+GDN_INLINE const real *targets_of(const loss_rows *rows, size_t i) {
+    if (rows->targets)
+        return rows->targets + i * rows->target_stride;
+    return gdn_at(REAL_DTYPE, rows->data->targets, loss_row(rows, i) * rows->data->outputs);
+}
+
+/* With one output to a row, each lane takes a row. */
+static inline double column_loss(const gdn_loss *loss, const loss_rows *rows, real scale, real *z,
+                                 real *rz) {
+    enum { BLOCK = 64 }; /* so that a target is long stored by the time that it is loaded */
     double sum = 0;
-    for (size_t j = 0; j < loss->units; j++) {
-        const unit_loss unit =
-            unit_loss_of(loss, z[j], target ? target[j] : label_target(loss, label, j));
-        sum += (double)unit.value;
-        z[j] = scale * unit.slope;
-        if (rz)
-            rz[j] *= scale * unit.curve;
+    for (size_t first = 0; first < rows->count; first += BLOCK) {
+        const size_t count = gdn_min_size(BLOCK, rows->count - first);
+        real targets[BLOCK], weights[BLOCK];
+        for (size_t i = 0; i < count; i++) {
+            const size_t row = loss_row(rows, first + i);
+            const real *target = targets_of(rows, first + i);
+            targets[i] = target ? *target : label_target(loss, rows->data->labels[row], 0);
+            weights[i] = (real)gdn_example_weight(rows->data, row);
+        }
+        for (size_t i = 0; i < count; i += LANES) {
+            const vreal weight = vector_load_up_to(weights + i, count - i);
+            const vreal values =
+                take_unit_losses(loss, count - i, vector_load_up_to(targets + i, count - i),
+                                 weight * scale, z + first + i, rz ? rz + first + i : NULL);
+            sum += (double)vector_sum(weight * values);
+        }
+    }
+    return sum;
+}
+
+/* Applies row_loss to rows of z and rz that are `stride` apart, each with its example's weight
+ * times `scale`. Gives the sum of the weighted losses. */
+static inline double rows_loss(const gdn_loss *loss, const loss_rows *rows, double scale,
+                               size_t stride, real *z, real *rz) {
+    if (stride == 1 && rows->count > 1)
+        return column_loss(loss, rows, (real)scale, z, rz);
+    double sum = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        const size_t row = loss_row(rows, i);
+        const real *target = targets_of(rows, i);
+        const double weight = gdn_example_weight(rows->data, row);
+        sum +=
+            weight * row_loss(loss, target ? 0 : rows->data->labels[row], target,
+                              (real)(weight * scale), z + i * stride, rz ? rz + i * stride : NULL);
     }
     return sum;
 }

@@ -1,4 +1,5 @@
 /* How a network's rows are cut into shares and chunks, and the memory that a chunk needs. */
+#include "kernel/large_product.h"
 #include "model/pass.h"
 
 size_t gdn_shares_of(const gdn_model *model, size_t rows) {
@@ -36,7 +37,11 @@ static gdn_status own_rows(const gdn_workspace *space, void *owner, size_t strid
 static gdn_status open_level(gdn_workspace *space, void *owner, unsigned wants, size_t l) {
     const gdn_model *model = space->model;
     gdn_level *level = &space->levels[l];
-    level->stride = stride_for(model->dtype, model->network->layers[l].units);
+    const gdn_layer *layer = &model->network->layers[l];
+    if (gdn_blis_suits(space->chunk, layer->units, layer->inputs) ||
+        gdn_blis_suits(space->chunk, layer->inputs, layer->units))
+        gdn_blis_warm(model->network->isa, model->dtype);
+    level->stride = stride_for(model->dtype, layer->units);
     GDN_TRY(own_rows(space, owner, level->stride, &level->a));
     if (wants & GDN_HV)
         GDN_TRY(own_rows(space, owner, level->stride, &level->ra));
@@ -68,6 +73,8 @@ gdn_status gdn_workspace_open(gdn_workspace *space, void *owner, const gdn_model
     GDN_TRY(own_rows(space, owner, space->input_stride, &space->clean));
     if (network->input_dropout > 0 || network->input_noise > 0)
         GDN_TRY(own_rows(space, owner, space->input_stride, &space->corrupted));
+    if (wants & GDN_GRADIENT)
+        GDN_OWN(owner, space->spare, GDN_SPARE_ROWS, GDN_SPARE_ROW_BYTES);
     for (size_t l = 0; l < model->layers; l++)
         GDN_TRY(open_level(space, owner, wants, l));
     return GDN_OK;
