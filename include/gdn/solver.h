@@ -16,7 +16,7 @@
  *     gdn_solver_result(solver, GDN_F64, n, w);
  *
  * Asking and telling allocate nothing. What a solver does depends only on what it is told, and is
- * the same bits at any thread count. */
+ * the same bits at any thread count. archive.h saves a run at any point. */
 #ifndef GDN_SOLVER_H
 #define GDN_SOLVER_H
 

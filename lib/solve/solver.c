@@ -28,8 +28,10 @@ static const gdn_option shared_options[] = {
 
 static const gdn_option lbfgs_options[] = {
     CURVATURE_OPTION(0.9),
-    [GDN_SOLVER_MEMORY] = {"memory", 10, 1, GDN_MAX_PAIRS, GDN_WHOLE,
-                           "steps remembered, each as two arrays of n"},
+    [GDN_SOLVER_MEMORY] = {"memory", -1, 1, GDN_MAX_PAIRS, GDN_WHOLE,
+                           "steps remembered, each as two arrays of n; auto is 10, or up to 40 "
+                           "for 33 to 9,000 weights",
+                           "auto"},
     [GDN_SOLVER_DIAGONAL] = {"diagonal", 1, 0, 1, GDN_WHOLE,
                              "learn a scale for each weight; 0 uses one for all, as textbooks do"},
     {0}};
@@ -70,6 +72,12 @@ static gdn_status own_arrays(gdn_solver *solver) {
     return GDN_OK;
 }
 
+/* More pairs save evaluations. They are worth having while they fit in cache, and while there are
+ * dimensions left for them to describe. */
+static double automatic_memory(size_t n) {
+    return (double)gdn_max_size(10, gdn_min_size(40, gdn_min_size(n / 3, 100000 / n)));
+}
+
 gdn_status gdn_solver_make(gdn_context *context, const gdn_settings *settings, gdn_dtype dtype,
                            size_t n, gdn_solver **out) {
     gdn_solver *solver = gdn_handle_create(context, sizeof *solver, NULL);
@@ -82,7 +90,10 @@ gdn_status gdn_solver_make(gdn_context *context, const gdn_settings *settings, g
     solver->padded = (n + GDN_PASS_WIDTH - 1) / GDN_PASS_WIDTH * GDN_PASS_WIDTH;
     solver->blocks = gdn_blocks_of(solver->padded);
     solver->passes = GDN_SELECT(gdn_passes, isa, dtype);
-    solver->memory = settings->kind == GDN_LBFGS ? (size_t)settings->own[GDN_SOLVER_MEMORY] : 1;
+    double *memory = &solver->settings.own[GDN_SOLVER_MEMORY];
+    if (settings->kind == GDN_LBFGS && *memory < 0)
+        *memory = automatic_memory(n);
+    solver->memory = settings->kind == GDN_LBFGS ? (size_t)*memory : 1;
     double *tolerance = &solver->settings.shared[GDN_SOLVER_TOLERANCE];
     if (*tolerance < 0)
         *tolerance = dtype == GDN_F32 ? 1e-7 : 1e-9;

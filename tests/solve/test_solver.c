@@ -66,6 +66,15 @@ LOOP_TEST(a_run_at_its_limit_has_the_best_point_and_can_go_on, 2) {
     check_same_end(&r, &whole);
 }
 
+TEST(the_automatic_memory_is_larger_only_for_problems_of_middling_size) {
+    for (size_t n = 2; n <= 20000; n *= 100) {
+        gdn_solver *solver;
+        OK(gdn_solver_create(NULL, "lbfgs", GDN_F32, n, &solver));
+        HOLDS(GET(solver, solver, "memory") == (n == 200 ? 40 : 10));
+        gdn_solver_destroy(solver);
+    }
+}
+
 TEST(a_gradient_tolerance_ends_a_run_sooner) {
     run r = begin_run(NULL, "lbfgs grad_tolerance=0.1", GDN_F64, 2, banana_start, banana, NULL);
     HOLDS(finish_run(&r) == GDN_STOP_CONVERGED);
@@ -176,6 +185,41 @@ TEST(a_tell_leaves_the_floating_point_flags_alone) {
     OK(gdn_solver_tell(r.solver, INFINITY, GDN_F64, 2, banana_start, &r.stop));
     HOLDS(fetestexcept(FE_ALL_EXCEPT) == 0);
     gdn_solver_destroy(r.solver);
+}
+
+/* Fails the allocation at which the count comes down to 0. */
+static void *rationed(void *left, size_t size) {
+    return (*(int *)left)-- == 0 ? NULL : malloc(size);
+}
+
+static void give_back(void *left, void *block) {
+    (void)left;
+    free(block);
+}
+
+TEST(any_allocation_may_fail_and_a_run_makes_none) {
+    static int left = -1;
+    gdn_context *context = new_context(NULL);
+    OK(gdn_context_set_allocator(context, rationed, give_back, &left, NULL));
+    for (int ration = 0; left < 0; ration++) {
+        gdn_solver *solver;
+        left = ration;
+        const gdn_status status = gdn_solver_create(context, "lbfgs", GDN_F64, 1, &solver);
+        HOLDS(status == (left < 0 ? GDN_E_MEMORY : GDN_OK));
+        gdn_solver_destroy(solver);
+    }
+    for (int ration = 0; ration < 3; ration++) {
+        left = -1;
+        run r = begin_run(context, "lbfgs", GDN_F64, 1, NULL, springs, (double[]){3});
+        left = ration;
+        const gdn_status status = attach(r.solver, "l1 alpha=1", 0, 1);
+        HOLDS(status == (left < 0 ? GDN_E_MEMORY : GDN_OK));
+        left = 0;
+        finish_run(&r);
+        HOLDS(left == 0);
+        NEAR(r.w[0], status == GDN_OK ? 2 : 3, 1e-12);
+        gdn_solver_destroy(r.solver);
+    }
 }
 
 static gdn_state *state_of(gdn_solver *solver) {
