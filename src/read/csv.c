@@ -34,6 +34,9 @@ static bool lay_out_sample(reader *self, const sample *in, const char **names) {
         if (index || (in->header && !*names[field] && empty))
             names[field] = NULL;
     }
+    if (in->trimmed && !in->header)
+        reader_note(self, "its rows end in an empty cell, so column %zu is taken as the last",
+                    in->width);
     self->header = in->header != NULL;
     if (!lay_out(self, in->width, names))
         return false;
@@ -71,13 +74,13 @@ static bool is_total(const char *cell) {
 static bool put_record(reader *self, const sample *in, const records *row, size_t reach) {
     /* A short row's cells may be out of place, so all of them count as missing. */
     const bool is_short = row->count < in->width;
-    if (reach > in->width || (is_short && self->missing != MISSING_DROP))
+    const bool is_first = self->line == self->first_row_line;
+    if (reach > in->width || (is_short && (is_first || self->missing != MISSING_DROP)))
         return FAIL_AT(self, (is_short ? row->count : in->width) + 1,
                        "the row has %zu cell%s, where the table has %zu; %s", row->count,
                        plural(row->count), in->width,
-                       self->line == self->first_row_line
-                           ? "--skip passes over lines above a table, and --delimiter names "
-                             "what stands between cells"
+                       is_first   ? "--skip passes over lines above a table, and --delimiter names "
+                                    "what stands between cells"
                        : is_short ? "--missing drop leaves such rows out"
                                   : "a cell with the delimiter in it needs quotes");
     for (table_role role = INPUTS; role < ROLES; role++) {

@@ -45,10 +45,6 @@ static data_format format_by_name(const char *path) {
     return FORMAT_NONE;
 }
 
-static bool is_text(data_format format) {
-    return format != FORMAT_NONE && format != FORMAT_IDX && format != FORMAT_NPY;
-}
-
 static bool check_options(reader *self) {
     const read_options *options = self->options;
     const bool has_columns = !is_sparse(self->format) && self->format != FORMAT_IDX;
@@ -97,7 +93,7 @@ bool choose_format(reader *self, const char *path) {
                    : self->labels_only && is_sparse(named) ? FORMAT_CSV
                    : named                                 ? named
                    : self->labels_only                     ? FORMAT_CSV
-                   : is_text(trained)                      ? trained
+                   : trained && !is_binary(trained)        ? trained
                                                            : FORMAT_LIBSVM;
     return self->labels_only || (check_options(self) && check_schema(self, trained));
 }

@@ -84,8 +84,10 @@ static size_t count_known_names(const search *self, size_t row) {
 
 /* A count of rows, as pandas and R write before the first column. */
 static bool counts_rows(const search *self, size_t first) {
+    const size_t start = first < self->sample->row_count && *cell(self, first, 0) == '1';
     for (size_t row = first; row < self->sample->row_count; row++)
-        if (strtoul(cell(self, row, 0), NULL, 10) != row - first + 1)
+        if (!is_digit(*cell(self, row, 0)) ||
+            strtoul(cell(self, row, 0), NULL, 10) != start + row - first)
             return false;
     return true;
 }
@@ -103,10 +105,11 @@ static bool lacks_only_row_names(const search *self, size_t row) {
 
 /* The row before the first of data that has the most words over numbers. NumPy writes its header
  * as a comment, so one may serve, but only if nothing else does. */
-static size_t best_header(const search *self) {
+static size_t best_header(const search *self, size_t first) {
     const sample *in = self->sample;
     size_t best = in->row_count, best_score = 0;
-    for (size_t row = 0; row < in->row_count && row < MOST_TITLES && !is_data(self, row); row++) {
+    for (size_t row = 0; row < in->row_count && row < first + MOST_TITLES && !is_data(self, row);
+         row++) {
         const bool comment = is_comment(self, row);
         if (!sample_fits(in, &in->rows[row]) || (is_title(self, row) && in->rows[row].filled == 1))
             continue;
@@ -130,6 +133,14 @@ static size_t count_numbered(const search *self, size_t row, size_t first) {
         if (strcmp(cell(self, row, first + count), name) != 0)
             return count;
     }
+}
+
+/* An empty corner, beside numbered columns or above the only numbers, which count the rows. */
+static bool heads_an_index(const search *self, size_t row) {
+    const size_t width = self->sample->width;
+    return !*cell(self, row, 0) && width > 1 &&
+           (count_numbered(self, row, 1) + 1 >= width ||
+            (self->numeric == 1 && self->kinds[0] == NUMBERS && counts_rows(self, row + 1)));
 }
 
 /* A first row of numbers may still be a header: 0, 1, 2, or years beside a name that is none of its
@@ -160,30 +171,33 @@ static size_t guess_header(search *self, size_t first) {
     const bool named = !self->reader->labels_only &&
                        gdn_schema_name(schema, GDN_NAMES_COLUMNS, 0) &&
                        schema_size(schema, "header");
-    for (size_t row = 0; named && row < in->row_count && row < MOST_TITLES; row++)
+    for (size_t row = 0; named && row < in->row_count && row < first + MOST_TITLES; row++)
         if (sample_fits(in, &in->rows[row]) &&
             count_known_names(self, row) >= schema_size(schema, "columns") &&
             (row == first || !is_data(self, row)))
             return row;
-    if (!*cell(self, first, 0) && in->width > 1 && count_numbered(self, first, 1) + 1 >= in->width)
+    if (heads_an_index(self, first))
         return first;
     in->row_names = lacks_only_row_names(self, first);
     if (in->row_names)
         return first;
-    const size_t best = best_header(self);
+    const size_t best = best_header(self, first);
     if (best == in->row_count || any_word_recurs(self, best))
         return in->row_count;
-    /* One row of words to predict from is no header, unless it has a name that training had. */
-    if (schema && !self->numeric && !self->reader->labels_only &&
-        (named ? !count_known_names(self, best) : true))
-        return in->row_count;
-    return best;
+    if (self->numeric)
+        return best;
+    /* Among words alone there are better signs: the count of labels, or training's names. */
+    const bool is_header = self->reader->labels_only
+                               ? in->width > 1
+                               : !schema || (named && count_known_names(self, best));
+    return is_header ? best : in->row_count;
 }
 
 static bool search_rows(search *self) {
     reader *file = self->reader;
     sample *in = self->sample;
-    const char *given = file->options->header;
+    /* The number of rows shows whether a file of labels was read rightly, so it needs no option. */
+    const char *given = file->labels_only ? NULL : file->options->header;
     size_t first = 0;
     while (first + 1 < in->row_count && is_title(self, first))
         first++;
@@ -195,7 +209,7 @@ static bool search_rows(search *self) {
         first = header;
     } else if (!given) {
         file->line = file->first_row_line = in->rows[first].line;
-        if (may_be_header(self, first))
+        if (!file->labels_only && may_be_header(self, first))
             return FAIL_AT(file, 1,
                            "this line may be data or the columns' names; give --header no "
                            "or --header yes");

@@ -33,12 +33,19 @@ void declare_labels(reader *self) {
     }
 }
 
+/* A word's length without a full stop at its end. */
+static size_t stem_length(const char *word) {
+    const size_t length = strlen(word);
+    return length - (length > 1 && word[length - 1] == '.');
+}
+
 void note_near_twins(reader *self, const char *where, size_t count, const char *const *words) {
     for (size_t i = 0; count <= MANY_CLASSES && i < count; i++) {
         for (size_t j = 0; j < i; j++) {
-            if (strcasecmp(words[i], words[j]) == 0) {
+            const size_t length = stem_length(words[i]);
+            if (strncasecmp(words[i], words[j], length) == 0 && stem_length(words[j]) == length) {
                 reader_note(
-                    self, "'%.40s' and '%.40s' in '%.40s' differ only in case, and are kept apart",
+                    self, "'%.40s' and '%.40s' in '%.40s' are nearly the same, and are kept apart",
                     words[j], words[i], where);
                 return;
             }
@@ -124,8 +131,9 @@ static bool name_classes(reader *self, const table *labels, const value_set *set
     free(words);
     return sound &&
            (count > 1 ||
-            FAIL(self, "every row has the label '%.40s', so there is nothing to tell apart",
-                 gdn_schema_name(self->data->schema, GDN_NAMES_LABELS, 0)));
+            FAIL(self, "every row has the label '%.40s', so there is nothing to tell apart%s",
+                 gdn_schema_name(self->data->schema, GDN_NAMES_LABELS, 0),
+                 is_sparse(self->format) ? "" : "; --label names another column"));
 }
 
 static bool make_classes(reader *self, const table *labels, const value_set *set) {

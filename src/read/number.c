@@ -170,8 +170,9 @@ bool read_shown_number(const char *text, char mark, double *value) {
 }
 
 bool means_missing(const char *text) {
-    static const char *const words[] = {"",     "?",    "-",   ".",    "NA",   "N/A",
-                                        "#N/A", "<NA>", "NaN", "-NaN", "null", "\\N"};
+    static const char *const words[] = {"",        "?",       "-",     ".",     "NA",     "N/A",
+                                        "#N/A",    "<NA>",    "NaN",   "-NaN",  "null",   "\\N",
+                                        "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "\u2013", "\u2014"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;

@@ -122,16 +122,27 @@ static const char *name_of(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
+/* A column of words has a header if that leaves a label for each row, and the word never recurs. */
+static void drop_header_word(table *labels, size_t wanted) {
+    if (labels->rows != wanted + 1 || labels->width != 1 || labels->columns[0].kind != WORDS)
+        return;
+    for (size_t row = 1; row < labels->rows; row++)
+        if (table_at(labels, row, 0) == table_at(labels, 0, 0))
+            return;
+    table_drop_rows(labels, 1, &(size_t){0});
+}
+
 static bool read_labels_file(reader *self, reader *file) {
     const char *path = self->options->labels_path;
+    table *labels = &file->tables[LABELS];
     file->name = name_of(path);
     if (!read_file(file, path))
         return false;
-    const size_t rows = file->tables[LABELS].rows, wanted = self->data->rows;
-    const bool by_one = rows + 1 == wanted || rows == wanted + 1;
-    return rows == wanted ||
-           FAIL(file, "it has %zu labels, but %.200s has %zu rows%s", rows, self->name, wanted,
-                by_one ? "; if a first line was taken wrongly, give --header yes or no" : "");
+    if (!file->header && !is_binary(file->format))
+        drop_header_word(labels, self->data->rows);
+    return labels->rows == self->data->rows ||
+           FAIL(file, "it has %zu labels, but %.200s has %zu rows", labels->rows, self->name,
+                self->data->rows);
 }
 
 static bool assemble(reader *self, reader *labels_file, const char *path) {

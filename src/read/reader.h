@@ -87,6 +87,10 @@ static inline bool is_sparse(data_format format) {
     return format == FORMAT_LIBSVM || format == FORMAT_CRF;
 }
 
+static inline bool is_binary(data_format format) {
+    return format == FORMAT_IDX || format == FORMAT_NPY;
+}
+
 /* One file for each format. */
 bool read_csv(reader *self);
 bool read_libsvm(reader *self);

@@ -24,10 +24,10 @@ void reader_error(reader *self, const char *format, ...) {
 }
 
 void reader_error_at(reader *self, size_t position, const char *name, const char *format, ...) {
-    const bool binary = self->format == FORMAT_IDX || self->format == FORMAT_NPY;
     char place[128];
-    snprintf(place, sizeof place, ", %s %zu, column %zu%s%.40s%s", binary ? "row" : "line",
-             self->line, position, name ? " ('" : "", name ? name : "", name ? "')" : "");
+    snprintf(place, sizeof place, ", %s %zu, column %zu%s%.40s%s",
+             is_binary(self->format) ? "row" : "line", self->line, position, name ? " ('" : "",
+             name ? name : "", name ? "')" : "");
     va_list arguments;
     va_start(arguments, format);
     compose(self->data->report.error, self, place, format, arguments);

@@ -71,6 +71,7 @@ static void find_width(sample *self) {
     for (size_t i = 0; i < self->row_count; i++)
         if (self->rows[i].reach > reach && self->rows[i].reach <= self->width)
             reach = self->rows[i].reach;
+    self->trimmed = self->width > reach;
     self->width = reach;
 }
 
@@ -158,9 +159,10 @@ static bool given_delimiter(reader *self, const char *word, char *delimiter) {
 bool sample_take(reader *self, sample *out) {
     *out = (sample){0};
     char delimiter;
-    if (self->options->delimiter ? !given_delimiter(self, self->options->delimiter, &delimiter) ||
-                                       !cut_with(self, delimiter, out)
-                                 : !choose_delimiter(self, out))
+    if (self->options->delimiter && !self->labels_only
+            ? !given_delimiter(self, self->options->delimiter, &delimiter) ||
+                  !cut_with(self, delimiter, out)
+            : !choose_delimiter(self, out))
         return false;
     if (!self->options->decimal)
         choose_decimal(self, out);

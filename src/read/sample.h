@@ -17,6 +17,7 @@ typedef struct {
     const sample_row *rows; /* empty rows are left out */
     size_t row_count;
     size_t width;   /* the usual number of cells, less columns at the end that are always empty */
+    bool trimmed;   /* there are such columns */
     size_t regular; /* how many rows have the usual number */
 
     const sample_row *header; /* NULL if there is none */

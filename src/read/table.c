@@ -3,6 +3,7 @@
 #include "read/reader.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Past these, a column of words is more likely names or free text than categories. */
@@ -46,14 +47,17 @@ static bool put_missing(reader *self, table *cells, size_t index, const char *te
         cells->missing++;
         return put(cells, index, NAN);
     }
-    const char *remedy =
-        is_sparse(self->format) ? ""
-        : cells->role == INPUTS
-            ? "; --missing drop leaves such rows out, and --missing mean fills them"
-            : "; --missing drop leaves such rows out";
     const column *of = &cells->columns[index];
-    return *text ? FAIL_IN(self, of, "'%.40s' is a missing value%s", text, remedy)
-                 : FAIL_IN(self, of, "the cell is empty%s", remedy);
+    char fault[80] = "the cell is empty";
+    if (*text)
+        snprintf(fault, sizeof fault, "'%.40s' is a missing value", text);
+    if (cells->role == INPUTS)
+        return FAIL_IN(self, of,
+                       "%s; --missing drop leaves such rows out, --missing mean fills them in, and "
+                       "--ignore %zu leaves the column out",
+                       fault, of->field + 1);
+    return FAIL_IN(self, of, "%s%s", fault,
+                   is_sparse(self->format) ? "" : "; --missing drop leaves such rows out");
 }
 
 static bool refuse_as_names(reader *self, const table *cells, const column *of) {

@@ -181,3 +181,60 @@ TEST(a_saved_schema_with_any_array_cut_short_is_refused) {
     }
     gdn_release(state);
 }
+
+/* A linear model of the 8 inputs whose weights are all 1, and the data that gave it its shape. */
+static gdn_model *summing_model(gdn_dtype dtype, gdn_dataset **data) {
+    OK(gdn_dataset_create_dense(NULL, dtype, 1, 8, new_zeros(dtype, 8), data));
+    OK(gdn_dataset_set_targets(*data, dtype, 1, 1, new_zeros(dtype, 1)));
+    gdn_model *model;
+    void *w;
+    OK(gdn_model_create(NULL, "linear", *data, &model));
+    OK(gdn_model_weights(model, dtype, 9, &w));
+    for (size_t i = 0; i < 8; i++)
+        put(dtype, w, i, 1);
+    return model;
+}
+
+LOOP_TEST(a_standardized_model_takes_raw_values_only_through_its_schema, 2) {
+    const gdn_dtype dtype = _i ? GDN_F64 : GDN_F32;
+    gdn_dataset *data;
+    gdn_model *model = summing_model(dtype, &data);
+    gdn_schema *schema = scaled_people();
+    OK(gdn_model_set_schema(model, schema));
+    FAILS(gdn_schema_add(schema, GDN_NAMES_FIELDS, "a", NULL), GDN_E_STATE, "a model holds it");
+    gdn_schema_destroy(schema);
+
+    double y;
+    const char *texts[] = {NULL, "nurse", NULL, "cook", NULL};
+    OK(gdn_model_predict_raw(model, 5, (double[]){60, 0, 500, 0, 3}, texts, 1, &y));
+    HOLDS(y == 700 + 100 * (2 + 1 - 1 + 1 + 0.25));
+    void *x = new_zeros(dtype, 8), *out = new_zeros(dtype, 1);
+    FAILS(gdn_model_predict_row(model, dtype, 8, x, 1, out), GDN_E_STATE, "gdn_model_predict_raw");
+    FAILS(gdn_model_predict(model, data, dtype, 1, out), GDN_E_STATE, "standardized");
+    OK(gdn_dataset_mark_encoded(data));
+    OK(gdn_model_predict(model, data, dtype, 1, out));
+
+    OK(gdn_model_set_schema(model, NULL));
+    HOLDS(!gdn_model_schema(model));
+    OK(gdn_model_predict_raw(model, 8, (double[8]){1, 2, 3}, NULL, 1, &y));
+    HOLDS(y == 6);
+    gdn_model_destroy(model);
+    gdn_dataset_destroy(data);
+}
+
+TEST(a_schema_must_fit_its_model) {
+    gdn_dataset *data;
+    gdn_model *model = summing_model(GDN_F64, &data);
+    gdn_schema *narrow, *schema = people();
+    OK(gdn_schema_create(NULL, "columns=7", &narrow));
+    FAILS(gdn_model_set_schema(model, narrow), GDN_E_ARGUMENT, "7 inputs, but the model has 8");
+    OK(gdn_schema_add(schema, GDN_NAMES_TARGETS, "tax", NULL));
+    FAILS(gdn_model_set_schema(model, schema), GDN_E_ARGUMENT, "2 targets");
+    OK(gdn_schema_add(schema, GDN_NAMES_LABELS, "yes", NULL));
+    FAILS(gdn_model_set_schema(model, schema), GDN_E_ARGUMENT, "1 labels");
+    HOLDS(!gdn_model_schema(model));
+    gdn_schema_destroy(narrow);
+    gdn_schema_destroy(schema);
+    gdn_model_destroy(model);
+    gdn_dataset_destroy(data);
+}
