@@ -35,14 +35,23 @@ GDN_INLINE real value_of(entries row, size_t k) {
 
 /* Width 1. */
 
+GDN_INLINE real add_term(entries row, size_t k, const real *w, real sum) {
+    const real weight = w[place_of(row, k)];
+    return row.valued ? multiply_add(row.values[k], weight, sum) : sum + weight;
+}
+
 GDN_INLINE real dot_row(entries row, const real *w) {
+    real a = 0, b = 0, c = 0, d = 0;
     size_t k = 0;
-    real even = 0, odd = 0;
-    for (; k + 2 <= row.count; k += 2) {
-        even += value_of(row, k) * w[place_of(row, k)];
-        odd += value_of(row, k + 1) * w[place_of(row, k + 1)];
+    for (; k + 4 <= row.count; k += 4) {
+        a = add_term(row, k, w, a);
+        b = add_term(row, k + 1, w, b);
+        c = add_term(row, k + 2, w, c);
+        d = add_term(row, k + 3, w, d);
     }
-    return (k < row.count ? even + value_of(row, k) * w[place_of(row, k)] : even) + odd;
+    for (; k < row.count; k++)
+        a = add_term(row, k, w, a);
+    return (a + b) + (c + d);
 }
 
 GDN_INLINE void add_row(entries row, real d, real *g) {
@@ -85,11 +94,15 @@ GDN_INLINE panel sum_panels(entries row, size_t width, const real *w, size_t cou
     return sum;
 }
 
+/* Neighbouring entries often have neighbouring rows, and a load waits for a partial store whose
+ * register overlaps it. Taking entries out of order keeps those waits from forming a chain. */
 GDN_INLINE void add_panels(entries row, size_t width, panel d, size_t count, real *g) {
-    for (size_t k = 0; k < row.count; k++) {
-        real *to = g + place_of(row, k) * width;
-        panel_store(to, panel_multiply_add(value_of(row, k), d, panel_load(to, count)), count);
-    }
+    enum { APART = 2 };
+    for (size_t first = 0; first < APART; first++)
+        for (size_t k = first; k < row.count; k += APART) {
+            real *to = g + place_of(row, k) * width;
+            panel_store(to, panel_multiply_add(value_of(row, k), d, panel_load(to, count)), count);
+        }
 }
 
 GDN_INLINE void multiply_by(const gdn_csr_rows *x, gdn_csr_shape shape, const real *w,
