@@ -1,15 +1,28 @@
 /* Every option table in the library, for listing. */
+#include "base/context.h"
+#include "model/model.h"
+#include "model/schema.h"
+#include "noise/noise.h"
 #include "objective/objective.h"
 #include "optimize/options.h"
+#include "regularize/augment.h"
+#include "regularize/dropout.h"
+#include "regularize/early_stop.h"
 #include "regularize/regularizer.h"
+#include "solve/solver.h"
+#include "solve/spectrum.h"
+#include "train/trainer.h"
 
 #include <gdn/options.h>
 
 #include <string.h>
 
 static const gdn_family *const families[] = {
-    &gdn_context_family,     &gdn_optimizer_family, &gdn_group_family,
-    &gdn_regularizer_family, &gdn_objective_family, &gdn_check_family,
+    &gdn_context_family,     &gdn_optimizer_family, &gdn_group_family,      &gdn_regularizer_family,
+    &gdn_dropout_family,     &gdn_augment_family,   &gdn_early_stop_family, &gdn_objective_family,
+    &gdn_check_family,       &gdn_solver_family,    &gdn_spectrum_family,   &gdn_noise_family,
+    &gdn_noise_scale_family, &gdn_survey_family,    &gdn_path_family,       &gdn_flow_family,
+    &gdn_model_family,       &gdn_schema_family,    &gdn_trainer_family,
 };
 
 static gdn_status list_kind(const char *noun, const gdn_kind *kind, gdn_option_fn visit,

@@ -45,6 +45,7 @@ enum {
 
 typedef int32_t gdn_dtype;
 enum { GDN_F32 = 1, GDN_F64 = 2 };
+enum { GDN_U8 = 3, GDN_I32 = 4, GDN_I64 = 5, GDN_U64 = 6 }; /* only archives take these */
 
 /* Goes with every callback, and may be NULL. It is called once, when the library is done with
  * `user`. If the call that takes it fails, it is not called and `user` stays the caller's. */

@@ -10,7 +10,11 @@ typedef struct gdn_trainer gdn_trainer;
 
 /* spec: "epochs=10 batch=128 order=shuffle seed=1", where batch may be a number, full or auto.
  * method: the spec of an optimizer ("adam lr=1e-3") or of a solver ("lbfgs"), for which an epoch is
- * an iteration. The run starts from a model's weights, or from zero on a callback objective. */
+ * an iteration. The run starts from a model's weights, or from zero on a callback objective.
+ *
+ * A schedule with no period spans the whole run, and schedule=plateau watches each epoch's
+ * validation loss, or else its training loss. On sparse data a step costs its non-zeros wherever
+ * that is exact (sgd) or the method says sparse=lazy; otherwise it is a dense step. */
 GDN_API gdn_status gdn_trainer_create(gdn_context *context, const char *spec, const char *method,
                                       gdn_objective *objective, gdn_trainer **out);
 GDN_API void gdn_trainer_destroy(gdn_trainer *trainer);
@@ -20,7 +24,8 @@ GDN_API gdn_status gdn_trainer_set_weights(gdn_trainer *trainer, gdn_dtype dtype
                                            const void *w);
 
 /* Before the first step: attaches a regularizer to the objective's weights, leaving biases alone
- * unless its spec says "biases=1". */
+ * unless its spec says "biases=1". Biases part a network's layers, so without them a ball holds
+ * each layer by itself. A box with a bound for each weight covers all n. */
 GDN_API gdn_status gdn_trainer_regularize(gdn_trainer *trainer, const gdn_regularizer *regularizer);
 
 /* Checks this objective's loss after each epoch. With "patience=5" in the trainer's spec, the run
@@ -34,21 +39,24 @@ GDN_API gdn_optimizer *gdn_trainer_optimizer(gdn_trainer *trainer);
 /* Takes one step, and sets *stop to GDN_RUNNING or to why the run is over. */
 GDN_API gdn_status gdn_trainer_step(gdn_trainer *trainer, int32_t *stop);
 
-/* Steps until the run is over. `progress`, unless NULL, is called after each epoch and every
- * `report` steps of the spec. It may read, set and save the trainer, and set *cancel. */
+/* Steps until the run is over; `stop` may be NULL. `progress`, unless NULL, is called after each
+ * epoch and every `report` steps of the spec. It may read, set and save the trainer, and set
+ * *cancel. */
 typedef gdn_status (*gdn_progress_fn)(void *user, gdn_trainer *trainer, int32_t *cancel);
 GDN_API gdn_status gdn_trainer_run(gdn_trainer *trainer, gdn_progress_fn progress, void *user,
                                    int32_t *stop);
 
-/* Keys: the spec's, and
- *   n, step, stop
+/* Keys: the spec's; the method's ("lr", "l2.alpha", "lr_effective") where those differ; and
+ *   n, dtype, step, stop
+ *   sparse_steps           1 if a step costs only its non-zeros
  *   epoch                  whole epochs done
  *   position               examples done in the epoch under way: 0 right after one ends
  *   examples               examples done in all
  *   batch_size, batch_loss of the latest step
  *   loss                   the mean over the epoch under way, or just ended, without penalties
- *   validation_loss, best_epoch
- *   noise_scale            with "noise=1" or "batch=auto"
+ *   validation_loss, best_loss, best_epoch
+ *   noise_scale, sigma2, gradient_norm2    with "noise=1" or "batch=auto", under an optimizer; of
+ *                          the gradients that it steps on, so with any dropout
  *   xi, xi_sampling, xi_drift, length    with "xi_every=m" */
 GDN_API gdn_status gdn_trainer_get(const gdn_trainer *trainer, const char *key, double *value);
 GDN_API gdn_status gdn_trainer_set(gdn_trainer *trainer, const char *key, double value);

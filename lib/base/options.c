@@ -244,6 +244,10 @@ gdn_status gdn_settings_parse(gdn_settings *settings, const gdn_family *family, 
     return GDN_OK;
 }
 
+bool gdn_settings_has(const gdn_settings *settings, const char *key) {
+    return find_option(settings, whole_word(key)).option;
+}
+
 gdn_status gdn_settings_get(const gdn_settings *settings, const gdn_reading *readings,
                             const char *key, double *value) {
     GDN_NEED(key);

@@ -69,6 +69,8 @@ bool gdn_family_has_kind(const gdn_family *family, const char *spec);
 /* The kind's name, or the noun where there are no kinds. */
 const char *gdn_settings_name(const gdn_settings *settings);
 
+bool gdn_settings_has(const gdn_settings *settings, const char *key);
+
 /* Looks `key` up among the readings, then the settings. Either may be NULL. */
 gdn_status gdn_settings_get(const gdn_settings *settings, const gdn_reading *readings,
                             const char *key, double *value);

@@ -14,8 +14,8 @@
 
 #include "base/handle.h"
 
-/* Element types beside GDN_F32 and GDN_F64. A text's length counts its final NUL. */
-enum { GDN_U8 = 3, GDN_I32, GDN_I64, GDN_U64, GDN_TEXT };
+/* An element type beside the public ones. A text's length counts its final NUL. */
+enum { GDN_TEXT = GDN_U64 + 1 };
 
 size_t gdn_element_size(int type);
 

@@ -4,9 +4,10 @@
 
 gdn_status gdn_sampler_open(gdn_sampler *sampler, void *owner, size_t examples, gdn_order order,
                             uint64_t seed) {
-    *sampler = (gdn_sampler){.examples = examples, .order = order, .seed = seed};
+    size_t *rows = NULL;
     if (order != GDN_IN_ORDER)
-        GDN_OWN(owner, sampler->rows, examples, sizeof *sampler->rows);
+        GDN_OWN(owner, rows, examples, sizeof *rows);
+    *sampler = (gdn_sampler){.examples = examples, .order = order, .seed = seed, .rows = rows};
     return GDN_OK;
 }
 

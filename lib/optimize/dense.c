@@ -19,7 +19,7 @@ typedef struct {
 
     gdn_blocks blocks;
     cursor starts[GDN_MAX_BLOCKS];
-    gdn_pass_fn pass;
+    gdn_piece_fn pass;
     double sums[GDN_MAX_BLOCKS][GDN_MAX_SCALARS];
 } dense_step;
 
@@ -67,7 +67,7 @@ static gdn_status walk_block_apart(void *argument, size_t block, size_t worker) 
     return status;
 }
 
-static gdn_status walk(gdn_stepping *stepping, gdn_pass_fn pass, double *sums) {
+static gdn_status walk(gdn_stepping *stepping, gdn_piece_fn pass, double *sums) {
     dense_step *self = (dense_step *)stepping;
     self->pass = pass;
     if (self->blocks.count == 1)

@@ -22,38 +22,45 @@ static bool has_state(const gdn_optimizer *optimizer) {
     return optimizer->rule->states[0].name;
 }
 
-static gdn_status check_term(const gdn_optimizer *optimizer, const gdn_term *term, size_t width) {
+/* Why the optimizer's mode cannot put a term off, or NULL if it can. */
+static const char *obstacle(const gdn_optimizer *optimizer, const gdn_term *term, size_t width) {
     const gdn_term_kind kind = gdn_term_kind_of(term);
-    const char *name = gdn_settings_name(&term->settings);
     const bool exact = gdn_sparse_mode_of(optimizer) == GDN_SPARSE_EXACT;
     const bool averages = optimizer->settings.shared[GDN_AVERAGE];
-    if (kind >= GDN_GROUP_L1 && !acts_by_row(term, width))
-        return GDN_FAIL(GDN_E_STATE,
-                        "this %s reaches rows that a step does not name; choose "
-                        "sparse=dense",
-                        name);
-    if (kind == GDN_GROUP_L1 &&
-        (!exact || has_state(optimizer) || averages || gdn_terms_have(&optimizer->terms, GDN_L1)))
-        return GDN_FAIL(GDN_E_STATE, "group_l1 can be put off only under plain sgd without l1; "
-                                     "choose sparse=dense");
+    if (term->first % width || term->count % width ||
+        (kind >= GDN_GROUP_L1 && !acts_by_row(term, width)))
+        return "it reaches rows that a step does not name; choose sparse=dense";
+    if (kind == GDN_GROUP_L1 && (!exact || has_state(optimizer) || averages))
+        return "only exact, unaveraged sgd can put it off; choose sparse=dense";
+    if ((kind == GDN_GROUP_L1 && gdn_terms_have(&optimizer->terms, GDN_L1)) ||
+        (kind == GDN_L1 && gdn_terms_have(&optimizer->terms, GDN_GROUP_L1)))
+        return "l1 and group_l1 cannot both be put off; choose sparse=dense";
     if (exact && (has_state(optimizer) || (kind == GDN_L1 && averages)))
-        return GDN_FAIL(GDN_E_STATE,
-                        "%s%s with %s has no exact sparse step; choose sparse=lazy or "
-                        "sparse=dense",
-                        averages ? "averaged " : "", optimizer->rule->kind.name, name);
-    return GDN_OK;
+        return "it has no exact sparse step here; choose sparse=lazy or sparse=dense";
+    return NULL;
+}
+
+bool gdn_sparse_takes(const gdn_optimizer *optimizer, size_t count, const gdn_term *terms) {
+    for (size_t i = 0; i < count; i++)
+        if (obstacle(optimizer, &terms[i], optimizer->width))
+            return false;
+    return true;
 }
 
 gdn_status gdn_sparse_check(const gdn_optimizer *optimizer, size_t width) {
-    const gdn_rule *rule = optimizer->rule;
-    if (gdn_sparse_mode_of(optimizer) == GDN_SPARSE_EXACT &&
-        !(rule->rests && rule->rests(optimizer->settings.own)))
+    const char *rule = optimizer->rule->kind.name;
+    if (gdn_sparse_mode_of(optimizer) == GDN_SPARSE_EXACT && !gdn_optimizer_rests(optimizer))
         return GDN_FAIL(GDN_E_STATE,
                         "%s goes on changing a weight whose gradient is 0, so it has no exact "
                         "sparse step; choose sparse=lazy or sparse=dense",
-                        rule->kind.name);
-    for (size_t i = 0; i < optimizer->terms.count; i++)
-        GDN_TRY(check_term(optimizer, &optimizer->terms.items[i], width));
+                        rule);
+    for (size_t i = 0; i < optimizer->terms.count; i++) {
+        const gdn_term *term = &optimizer->terms.items[i];
+        const char *reason = obstacle(optimizer, term, width);
+        if (reason)
+            return GDN_FAIL(GDN_E_STATE, "%s under sparse %s: %s",
+                            gdn_settings_name(&term->settings), rule, reason);
+    }
     return GDN_OK;
 }
 
@@ -81,7 +88,7 @@ gdn_status gdn_optimizer_start_holding(gdn_optimizer *optimizer, size_t width) {
 
 void gdn_sparse_start_average(gdn_optimizer *optimizer) {
     const gdn_arrays *arrays = optimizer->arrays;
-    if (arrays->held && arrays->state[GDN_AVERAGE_STATE])
+    if (optimizer->width && arrays->state[GDN_AVERAGE_STATE])
         optimizer->kernels->average(optimizer->n, 0, arrays->held,
                                     arrays->state[GDN_AVERAGE_STATE]);
 }

@@ -189,17 +189,22 @@ gdn_status gdn_optimizer_penalty(const gdn_optimizer *optimizer, gdn_dtype dtype
     return GDN_OK;
 }
 
+gdn_status gdn_optimizer_set_group(gdn_optimizer *optimizer, size_t first, size_t count,
+                                   double lr_scale, bool frozen) {
+    GDN_TRY(gdn_check_range(first, count, optimizer->n));
+    GDN_TRY(gdn_sparse_check_range(optimizer->width, first, count));
+    GDN_TRY(gdn_zones_reserve(&optimizer->zones, optimizer, 2));
+    gdn_sparse_restart(optimizer, first, first + count);
+    gdn_zones_set_group(&optimizer->zones, first, first + count, lr_scale, frozen);
+    gdn_zones_merge(&optimizer->zones);
+    return GDN_OK;
+}
+
 gdn_status gdn_optimizer_group(gdn_optimizer *optimizer, const char *spec, size_t first,
                                size_t count) {
     GDN_NEED(optimizer);
     gdn_settings group;
     GDN_TRY(gdn_settings_parse(&group, &gdn_group_family, spec));
-    GDN_TRY(gdn_check_range(first, count, optimizer->n));
-    GDN_TRY(gdn_sparse_check_range(optimizer->width, first, count));
-    GDN_TRY(gdn_zones_reserve(&optimizer->zones, optimizer, 2));
-    gdn_sparse_restart(optimizer, first, first + count);
-    gdn_zones_set_group(&optimizer->zones, first, first + count, group.shared[GDN_LR_SCALE],
-                        group.shared[GDN_FROZEN]);
-    gdn_zones_merge(&optimizer->zones);
-    return GDN_OK;
+    return gdn_optimizer_set_group(optimizer, first, count, group.shared[GDN_LR_SCALE],
+                                   group.shared[GDN_FROZEN]);
 }

@@ -74,6 +74,9 @@ gdn_status gdn_optimizer_visit(gdn_state *state, gdn_optimizer **optimizer);
 /* Attaches all of the terms, or none. */
 gdn_status gdn_optimizer_attach(gdn_optimizer *optimizer, size_t count, const gdn_term *terms);
 
+gdn_status gdn_optimizer_set_group(gdn_optimizer *optimizer, size_t first, size_t count,
+                                   double lr_scale, bool frozen);
+
 /* Gives `arrays` what it lacks of those that the optimizer's settings need, for n weights. */
 gdn_status gdn_optimizer_provide(const gdn_optimizer *optimizer, size_t n, gdn_arrays *arrays);
 gdn_status gdn_optimizer_provide_means(gdn_optimizer *optimizer);
@@ -97,6 +100,10 @@ static inline double gdn_optimizer_lr(const gdn_optimizer *optimizer) {
 
 static inline gdn_sparse_mode gdn_sparse_mode_of(const gdn_optimizer *optimizer) {
     return (gdn_sparse_mode)optimizer->settings.shared[GDN_SPARSE_MODE];
+}
+
+static inline bool gdn_optimizer_rests(const gdn_optimizer *optimizer) {
+    return optimizer->rule->rests && optimizer->rule->rests(optimizer->settings.own);
 }
 
 /* Whether it holds weights and puts off work on the idle ones. */

@@ -105,7 +105,7 @@ typedef struct {
     const void *g, *hv;
 } sparse_step;
 
-static gdn_status walk(gdn_stepping *stepping, gdn_pass_fn pass, double *sums) {
+static gdn_status walk(gdn_stepping *stepping, gdn_piece_fn pass, double *sums) {
     const sparse_step *self = (const sparse_step *)stepping;
     const gdn_optimizer *optimizer = stepping->optimizer;
     for (size_t i = 0; i < optimizer->run_count; i++) {

@@ -9,6 +9,9 @@
  * on rows of this width. The message says what to choose instead. */
 gdn_status gdn_sparse_check(const gdn_optimizer *optimizer, size_t width);
 
+/* Whether it could also take these terms, which are of one kind. */
+bool gdn_sparse_takes(const gdn_optimizer *optimizer, size_t count, const gdn_term *terms);
+
 /* A range begins and ends between rows. Any does if `width` is 0. */
 gdn_status gdn_sparse_check_range(size_t width, size_t first, size_t count);
 

@@ -18,8 +18,8 @@ typedef struct {
     const void *g, *hv; /* g is NULL where they are frozen or have no gradient */
 } gdn_piece;
 
-typedef gdn_status (*gdn_pass_fn)(const gdn_stepping *stepping, const gdn_piece *piece,
-                                  double sums[GDN_MAX_SCALARS]);
+typedef gdn_status (*gdn_piece_fn)(const gdn_stepping *stepping, const gdn_piece *piece,
+                                   double sums[GDN_MAX_SCALARS]);
 
 struct gdn_stepping {
     gdn_optimizer *optimizer;
@@ -27,7 +27,7 @@ struct gdn_stepping {
     bool sparse;
 
     /* Runs a pass on every piece. `sums` arrives zeroed, and gets the totals. */
-    gdn_status (*walk)(gdn_stepping *stepping, gdn_pass_fn pass, double sums[GDN_MAX_SCALARS]);
+    gdn_status (*walk)(gdn_stepping *stepping, gdn_piece_fn pass, double sums[GDN_MAX_SCALARS]);
 
     /* Does whatever moves weights after the rule has. */
     void (*project)(gdn_stepping *stepping);

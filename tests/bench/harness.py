@@ -23,13 +23,14 @@ library.gdn_last_error.restype = ctypes.c_char_p
 
 @dataclass
 class Row:
-    """One comparison, in seconds. `limit` is what the machine could do at best."""
+    """One comparison, where less is better. `limit` is what the machine could do at best."""
 
     work: str
     gdn: float
     peer_name: str
     peer: float
     limit: float | None = None
+    unit: str = "s"
 
 
 def argument(value):

@@ -13,6 +13,10 @@ import sys
 from pathlib import Path
 
 
+def amount(value: float, unit: str) -> str:
+    return duration(value) if unit == "s" else f"{value:,.0f} {unit}"
+
+
 def duration(seconds: float) -> str:
     for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
         if seconds >= size:
@@ -25,8 +29,8 @@ def run_one(name: str, threads: int) -> None:
     for row in importlib.import_module(name).rows(threads):
         limit = f"{duration(row.limit)} ({row.limit / row.gdn:.0%})" if row.limit else ""
         print(
-            f"| {row.work} | {threads} | {duration(row.gdn)} | {row.peer_name}, "
-            f"{duration(row.peer)} | {row.peer / row.gdn:.3g}× | {limit} |",
+            f"| {row.work} | {threads} | {amount(row.gdn, row.unit)} | {row.peer_name}, "
+            f"{amount(row.peer, row.unit)} | {row.peer / row.gdn:.3g}× | {limit} |",
             flush=True,
         )
 
