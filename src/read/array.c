@@ -1,5 +1,6 @@
 #include "read/array.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -72,13 +73,15 @@ static bool convert(const reader *self, const array_header *header, const char *
         return true;
     }
     double values[BLOCK];
-    decode(header, bytes, count, values);
-    size_t finite = 0;
-    for (size_t i = 0; i < count; i++) {
-        set_value(dtype, out, i, values[i]);
-        finite += fits(dtype, values[i]);
+    decode(header, bytes, count, dtype == GDN_F64 ? out : values);
+    int odd = 0;
+    for (size_t i = 0; dtype == GDN_F32 && i < count; i++) {
+        ((float *)out)[i] = (float)values[i];
+        odd |= !(fabsf(((float *)out)[i]) <= FLT_MAX);
     }
-    return finite == count;
+    for (size_t i = 0; dtype == GDN_F64 && i < count; i++)
+        odd |= !fits(dtype, ((double *)out)[i]);
+    return !odd;
 }
 
 /* Memory grows with what has arrived, and never on the header's word alone. */

@@ -27,11 +27,7 @@ static bool lay_out_sample(reader *self, const sample *in, const char **names) {
         names[field] = header_cell(in, field);
         const bool index = field == 0 && in->header && in->width > 1 &&
                            (!*names[0] || strcmp(names[0], "Unnamed: 0") == 0);
-        const bool empty = is_empty_column(in, field);
-        if (index && !empty && !self->options->schema)
-            reader_note(self,
-                        "left out column 1, which has no name and so is taken for row numbers");
-        if (index || (in->header && !*names[field] && empty))
+        if (index || (in->header && !*names[field] && is_empty_column(in, field)))
             names[field] = NULL;
     }
     if (in->trimmed && !in->header)
@@ -40,6 +36,8 @@ static bool lay_out_sample(reader *self, const sample *in, const char **names) {
     self->header = in->header != NULL;
     if (!lay_out(self, in->width, names))
         return false;
+    if (self->destinations[0].blank && !is_empty_column(in, 0) && !self->options->schema)
+        reader_note(self, "left out column 1, which has no name and so is taken for row numbers");
     for (table_role role = INPUTS; role < ROLES; role++) {
         for (size_t i = 0; i < self->tables[role].width; i++) {
             column *of = &self->tables[role].columns[i];

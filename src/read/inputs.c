@@ -77,8 +77,7 @@ static bool describe_columns(reader *self) {
     if (!create_schema(self, 0))
         return false;
     for (size_t field = 0; field < fields; field++)
-        if (!self->destinations[field].blank &&
-            !called(self, gdn_schema_add(self->data->schema, GDN_NAMES_FIELDS,
+        if (!called(self, gdn_schema_add(self->data->schema, GDN_NAMES_FIELDS,
                                          field_name(self, field), NULL)))
             return false;
     char list[MESSAGE_SIZE / 2] = "";
@@ -166,10 +165,11 @@ static bool encode_rows(reader *self, const gdn_schema *schema, double *numbers,
                    buffer_room(&cells->cells, cells->rows * row_size - cells->cells.size) != NULL))
         return false;
     cells->cells.size = cells->rows * row_size;
+    const bool can_fill = schema_size(schema, "fill");
     oddities found = {0};
     for (size_t row = cells->rows; row--;) {
         gather_row(cells, schema, row, numbers, texts, &found);
-        if (found.missing && !schema_size(schema, "fill"))
+        if (found.missing && !can_fill)
             return FAIL(self, "there are no means to fill its empty cells with, since training "
                               "did not have --missing mean; --missing drop leaves such rows out");
         if (!called(self, gdn_schema_encode(schema, cells->width, numbers, texts, cells->dtype,

@@ -114,8 +114,8 @@ static const char *label_name(const column *of, double value, char number[NUMBER
 static bool name_classes(reader *self, const table *labels, const value_set *set) {
     const column *of = &labels->columns[0];
     if (of->kind != WORDS && set->count > FEW_CLASSES && !all_whole(set))
-        return FAIL(self, "its labels are measurements with many values, not classes; choose a "
-                          "regression, or another column with --label");
+        return FAIL(self, "its labels are measurements with many values, not classes; give --task "
+                          "numbers, or another column with --label");
     size_t count = set->count;
     const char **words = of->kind == WORDS ? list_words(self, labels, 0, &count) : NULL;
     bool sound = words || of->kind != WORDS;
@@ -136,54 +136,57 @@ static bool name_classes(reader *self, const table *labels, const value_set *set
                  is_sparse(self->format) ? "" : "; --label names another column"));
 }
 
-static bool make_classes(reader *self, const table *labels, const value_set *set) {
+/* A class, or a float32 target, is half a cell's size, so each goes over cells already read. */
+static void narrow(table *labels, size_t cell, const void *value) {
+    memcpy((char *)labels->cells.bytes + cell * sizeof(int32_t), value, sizeof(int32_t));
+    labels->cells.size = (cell + 1) * sizeof(int32_t);
+}
+
+static bool make_classes(reader *self, table *labels, const value_set *set) {
     data_file *data = self->data;
     if (set->count > MOST_CLASSES)
         return FAIL(self, "it is over the limit of %d classes", MOST_CLASSES);
     if (data->schema && !name_classes(self, labels, set))
         return false;
     const gdn_schema *schema = data->schema ? data->schema : self->options->schema;
-    data->classes = schema_size(schema, "labels");
-    data->labels = malloc(labels->rows * sizeof *data->labels);
-    int32_t *classes = malloc((set->count + 1) * sizeof *classes);
-    if (!allocated(self, classes && data->labels)) {
-        free(classes);
+    int32_t *classes = calloc(set->count + 1, sizeof *classes);
+    if (!allocated(self, classes != NULL))
         return false;
-    }
     const double *values = set->values.bytes;
     char number[NUMBER_NAME_SIZE];
     for (size_t i = 0; i < set->count; i++)
         classes[i] = gdn_schema_find(schema, GDN_NAMES_LABELS,
                                      label_name(labels->columns, values[i], number));
-    size_t unknown = 0, first_unknown = 0;
+    size_t unknown = 0;
+    double first_unknown = 0;
     for (size_t row = 0; row < labels->rows; row++) {
-        data->labels[row] = classes[place_in(set, table_at(labels, row, 0))];
-        if (data->labels[row] < 0 && unknown++ == 0)
-            first_unknown = row;
+        const double value = table_at(labels, row, 0);
+        const int32_t label = classes[place_in(set, value)];
+        if (label < 0 && unknown++ == 0)
+            first_unknown = value;
+        narrow(labels, row, &label);
     }
     free(classes);
+    data->classes = schema_size(schema, "labels");
+    data->labels = buffer_take(&labels->cells);
     if (unknown)
         reader_note(self,
                     "%zu row%s with a label that training did not have, such as '%.40s', will be "
                     "scored as wrong",
-                    unknown, plural(unknown),
-                    label_name(labels->columns, table_at(labels, first_unknown, 0), number));
+                    unknown, plural(unknown), label_name(labels->columns, first_unknown, number));
     return true;
 }
 
 static bool make_targets(reader *self, table *labels) {
     data_file *data = self->data;
     const gdn_schema *given = self->options->schema;
-    const size_t count = labels->rows * labels->width;
     const size_t expected = given ? schema_size(given, "targets") : 0;
     if (expected && expected != labels->width)
         return FAIL(self, "it has %zu targets, where training had %zu", labels->width, expected);
+    for (size_t i = 0; data->dtype == GDN_F32 && i < labels->rows * labels->width; i++)
+        narrow(labels, i, &(float){(float)table_at(labels, 0, i)});
     data->outputs = labels->width;
-    data->targets = malloc(count * value_size(data->dtype));
-    if (!allocated(self, data->targets != NULL))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        set_value(data->dtype, data->targets, i, table_at(labels, 0, i));
+    data->targets = buffer_take(&labels->cells);
     return !given || called(self, gdn_schema_scale_targets(given, data->dtype, labels->rows,
                                                            labels->width, data->targets));
 }

@@ -28,6 +28,17 @@ static void place(layout *self, size_t field, table_role role) {
         (destination){role, role < ROLES ? self->counts[role]++ : 0};
 }
 
+static size_t count_unplaced(const layout *self) {
+    size_t count = 0;
+    for (size_t field = 0; field < self->width; field++)
+        count += !self->placed[field];
+    return count;
+}
+
+static bool needs_labels(const reader *self) {
+    return self->data->task != TASK_NONE && !self->options->labels_path;
+}
+
 /* A column with no name takes its position, and a repeated name gets .2, .3 and so on. */
 static bool name_field(layout *self, size_t field, const char *name) {
     char position[NUMBER_NAME_SIZE], *unique = NULL;
@@ -53,21 +64,23 @@ static bool name_field(layout *self, size_t field, const char *name) {
 static bool name_by_position(layout *self) {
     const gdn_schema *schema = self->schema;
     const size_t fields = schema_size(schema, "fields"), inputs = schema_size(schema, "columns");
-    size_t labels = 0, present = 0;
+    const size_t present = count_unplaced(self);
+    size_t labels = 0;
     for (size_t i = 0; i < fields; i++)
         labels += gdn_schema_find(schema, GDN_NAMES_TARGETS,
                                   gdn_schema_name(schema, GDN_NAMES_FIELDS, i)) >= 0;
-    for (size_t field = 0; field < self->width; field++)
-        present += !self->placed[field];
+
     const size_t others = fields > inputs + labels ? fields - inputs - labels : 0;
-    const bool with_others = present == inputs + others + labels || present == inputs + others;
+    const bool either = labels && labels == others && present == inputs + labels;
+    const bool with_others =
+        !either && (present == inputs + others + labels || present == inputs + others);
     const bool with_labels = present == inputs + labels + (with_others ? others : 0);
     if (!with_others && !with_labels && present != inputs)
         return FAIL(self->reader,
                     "it has %zu columns, where training had %zu inputs among %zu; to match them "
                     "by name, both files need a header",
                     present, inputs, fields ? fields : inputs);
-    if (labels && labels == others && present == inputs + labels)
+    if (either && !needs_labels(self->reader))
         return FAIL(self->reader, "its columns are either the inputs and the labels, or the inputs "
                                   "and the ignored ones; give all of training's, or a header");
     size_t next = 0;
@@ -124,35 +137,27 @@ static bool apply_list(layout *self, const char *asker, const char *list, table_
         item += strspn(item, " ");
         sound = find_range(self, item, &field, &end) || refuse_name(self, asker, item);
         for (; sound && field < end; field++) {
+            if (self->reader->destinations[field].blank) {
+                self->reader->destinations[field].blank = false;
+                self->placed[field] = false;
+            }
             if (role == INPUTS)
                 self->declared_words[field] = true;
             else if (!self->placed[field])
                 place(self, field, role);
             else if (self->reader->destinations[field].role != role)
-                sound =
-                    FAIL(self->reader, "%s the column '%.60s', which is unused or has another use",
-                         asker, field_name(self, field));
+                sound = FAIL(self->reader, "%s the column '%.60s', which has another use", asker,
+                             field_name(self, field));
         }
     }
     free(copy);
     return sound;
 }
 
-static size_t count_unplaced(const layout *self) {
-    size_t count = 0;
-    for (size_t field = 0; field < self->width; field++)
-        count += !self->placed[field];
-    return count;
-}
-
 static void place_rest(layout *self, table_role role) {
     for (size_t field = 0; field < self->width; field++)
         if (!self->placed[field])
             place(self, field, role);
-}
-
-static bool needs_labels(const reader *self) {
-    return self->data->task != TASK_NONE && !self->options->labels_path;
 }
 
 /* Places the schema's targets, in its order, if the file has them all. */
@@ -162,7 +167,7 @@ static bool place_targets(layout *self, table_role role) {
         for (size_t i = 0; i < targets; i++) {
             const int32_t field =
                 find_field(self, gdn_schema_name(self->schema, GDN_NAMES_TARGETS, i));
-            if (field < 0 || self->placed[field])
+            if (field < 0 || (self->placed[field] && !self->reader->destinations[field].blank))
                 return false;
             if (pass)
                 place(self, (size_t)field, role);

@@ -18,7 +18,8 @@ typedef enum { MISSING_REFUSED, MISSING_DROP, MISSING_MEAN } missing_policy;
 typedef struct {
     table_role role;
     size_t index;
-    bool blank; /* it holds no data: it is empty, or numbers the rows */
+    bool
+        blank; /* it is unused only for being empty or numbering the rows; an option may claim it */
 } destination;
 
 struct reader {

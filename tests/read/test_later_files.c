@@ -56,6 +56,17 @@ TEST(a_later_file_may_have_a_header_where_training_had_none) {
     data_free(&train);
 }
 
+TEST(rows_cut_from_a_file_with_row_numbers_are_not_shifted) {
+    data_file train = must_read(FILE_OF(",a,b,y\n0,1,2,0\n1,3,4,1\n"), DEFAULTS);
+    expect_file(FILE_OF("7,5,6,1\n"), OPTIONS(.schema = train.schema), "1 5 6", NULL);
+    expect_file(FILE_OF("5,6,1\n"), OPTIONS(.schema = train.schema), "1 5 6", NULL);
+    must_refuse(FILE_OF("7,5,6\n"), OPTIONS(.schema = train.schema, .task = TASK_NONE),
+                "either the inputs and the labels");
+    data_free(&train);
+    expect_file(FILE_OF(",a,b\nno,1,2\nyes,3,4\n"), OPTIONS(.label = "1"), "no 1 2 | yes 3 4",
+                NULL);
+}
+
 static const char rents[] = "size,town,floors,rent\n10,Ayr,2,400\n30,Oban,2,800\n";
 
 TEST(standardizing_reaches_later_files_and_leaves_categories_alone) {

@@ -86,7 +86,8 @@ TEST(labels_are_classes_when_they_are_a_few_whole_numbers) {
     HOLDS(task_for(90, 1, 1, 26) == TASK_CLASSES);
     HOLDS(task_for(90, 1950, 1, 26) == TASK_TARGETS && task_for(30, 0, 1, 30) == TASK_TARGETS);
     HOLDS(task_for(30, 0, 0.5, 3) == TASK_TARGETS);
-    expect_file(FILE_OF("1 1:1\n0 1:1\n"), OPTIONS(.task = TASK_TARGETS), "=1 0:1 | =0 0:1", NULL);
+    expect_file(FILE_OF("1 1:1\n0 1:1\n"), (read_options){.task = TASK_TARGETS}, "=1 0:1 | =0 0:1",
+                NULL);
 }
 
 TEST(a_value_too_large_for_float32_is_refused) {
