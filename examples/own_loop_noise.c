@@ -2,9 +2,6 @@
  * only arrays: gradients of batches, the full gradient, and the weights. */
 #include "example.h"
 
-#include <gdn/noise.h>
-#include <gdn/path.h>
-
 enum { EXAMPLES = 512, N = 2, PROBES = 32, STEPS = 60 };
 
 static double x[EXAMPLES], y[EXAMPLES];

@@ -11,6 +11,7 @@
 #include "regularize/regularizer.h"
 #include "solve/solver.h"
 #include "solve/spectrum.h"
+#include "train/many.h"
 #include "train/trainer.h"
 
 #include <gdn/options.h>
@@ -22,7 +23,8 @@ static const gdn_family *const families[] = {
     &gdn_dropout_family,     &gdn_augment_family,   &gdn_early_stop_family, &gdn_objective_family,
     &gdn_check_family,       &gdn_solver_family,    &gdn_spectrum_family,   &gdn_noise_family,
     &gdn_noise_scale_family, &gdn_survey_family,    &gdn_path_family,       &gdn_flow_family,
-    &gdn_model_family,       &gdn_schema_family,    &gdn_trainer_family,
+    &gdn_model_family,       &gdn_schema_family,    &gdn_trainer_family,    &gdn_race_family,
+    &gdn_ensemble_family,
 };
 
 static gdn_status list_kind(const char *noun, const gdn_kind *kind, gdn_option_fn visit,

@@ -3,8 +3,8 @@
  * sample; batches then grow and steps shrink, which raises the signal-to-noise ratio of the runs
  * that are left. The last one has a round to itself.
  *
- * If the objective is thread-safe, the runs share the threads of its context. The result is the same
- * at any thread count. */
+ * If the objective is thread-safe, the runs share the threads of its context. The result is the
+ * same at any thread count. */
 #ifndef GDN_RACE_H
 #define GDN_RACE_H
 

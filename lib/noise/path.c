@@ -76,8 +76,8 @@ static void keep_piece(void *argument, const gdn_piece *piece) {
     memcpy(gdn_at(dtype, job->g_kept, piece->first), piece->g, bytes);
 }
 
-static gdn_status add_point(gdn_path *path, const gdn_arrays *point, double zeta, position where) {
-    GDN_TRY(gdn_arrays_check(point, "path", path->dtype, path->n));
+static gdn_status add_point(gdn_path *path, const gdn_layout *point, double zeta, position where) {
+    GDN_TRY(gdn_layout_check(point, "path", path->dtype, path->n));
     GDN_TRY(gdn_check_norm2("zeta", zeta));
     if (where == INSIDE_STEP && path->last == NO_POINT)
         return GDN_FAIL(GDN_E_STATE, "no step is under way: add the iterate that it starts from");
@@ -86,7 +86,7 @@ static gdn_status add_point(gdn_path *path, const gdn_arrays *point, double zeta
      */
     point_job job = {path, where == INSIDE_STEP ? path->g_inside : path->g_start};
     const gdn_parts whole = {1, &path->n};
-    GDN_TRY(gdn_arrays_walk(path->handle.context, point, whole, measure_piece, &job));
+    GDN_TRY(gdn_layout_walk(path->handle.context, point, whole, measure_piece, &job));
     gdn_leg leg = {0};
     for (size_t block = 0; block < gdn_blocks_of(path->n).count; block++) {
         leg.length2 += job.sums[block].length2;
@@ -94,10 +94,10 @@ static gdn_status add_point(gdn_path *path, const gdn_arrays *point, double zeta
         leg.bb += job.sums[block].bb;
     }
     if (!(leg.length2 <= GDN_LARGEST_NORM2))
-        return gdn_arrays_refuse(point, point->w, "w");
+        return gdn_layout_refuse(point, point->w, "w");
     if (!(leg.bb <= GDN_LARGEST_NORM2))
-        return gdn_arrays_refuse(point, point->g, "g_ref");
-    GDN_TRY(gdn_arrays_walk(path->handle.context, point, whole, keep_piece, &job));
+        return gdn_layout_refuse(point, point->g, "g_ref");
+    GDN_TRY(gdn_layout_walk(path->handle.context, point, whole, keep_piece, &job));
 
     if (path->last != NO_POINT) {
         const double d = sqrt(leg.length2);
@@ -119,7 +119,7 @@ gdn_status gdn_path_add_arrays(gdn_path *path, gdn_dtype dtype, size_t arrays,
     GDN_NEED(lengths);
     GDN_NEED(w);
     GDN_NEED(g_ref);
-    return add_point(path, &(gdn_arrays){dtype, arrays, lengths, w, g_ref}, zeta, AT_ITERATE);
+    return add_point(path, &(gdn_layout){dtype, arrays, lengths, w, g_ref}, zeta, AT_ITERATE);
 }
 
 gdn_status gdn_path_add_inside_arrays(gdn_path *path, gdn_dtype dtype, size_t arrays,
@@ -129,7 +129,7 @@ gdn_status gdn_path_add_inside_arrays(gdn_path *path, gdn_dtype dtype, size_t ar
     GDN_NEED(lengths);
     GDN_NEED(w);
     GDN_NEED(g_ref);
-    return add_point(path, &(gdn_arrays){dtype, arrays, lengths, w, g_ref}, zeta, INSIDE_STEP);
+    return add_point(path, &(gdn_layout){dtype, arrays, lengths, w, g_ref}, zeta, INSIDE_STEP);
 }
 
 gdn_status gdn_path_add(gdn_path *path, gdn_dtype dtype, size_t n, const void *w, const void *g_ref,

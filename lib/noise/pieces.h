@@ -11,7 +11,7 @@ typedef struct {
     size_t count;
     const size_t *lengths;
     const void *const *w, *const *g;
-} gdn_arrays;
+} gdn_layout;
 
 /* A run of weights within one block, one array and one part. Zeros stand in for a NULL array. */
 typedef struct {
@@ -28,15 +28,15 @@ typedef struct {
 } gdn_parts;
 
 /* Laid end to end, the arrays have the type and length that the handle, a `noun`, was made for. */
-gdn_status gdn_arrays_check(const gdn_arrays *arrays, const char *noun, gdn_dtype dtype, size_t n);
+gdn_status gdn_layout_check(const gdn_layout *layout, const char *noun, gdn_dtype dtype, size_t n);
 
 /* Says why a sum over one of the two lists came out too large or not finite. */
-gdn_status gdn_arrays_refuse(const gdn_arrays *arrays, const void *const *list, const char *name);
+gdn_status gdn_layout_refuse(const gdn_layout *layout, const void *const *list, const char *name);
 
 /* Calls `visit` on every piece, with subnormals flushed. The pieces of a slot come in order, on one
  * thread, and do not depend on the number of threads. */
 typedef void (*gdn_piece_fn)(void *job, const gdn_piece *piece);
-gdn_status gdn_arrays_walk(gdn_context *context, const gdn_arrays *arrays, gdn_parts parts,
+gdn_status gdn_layout_walk(gdn_context *context, const gdn_layout *layout, gdn_parts parts,
                            gdn_piece_fn visit, void *job);
 
 #endif

@@ -133,20 +133,20 @@ gdn_status gdn_noise_scale_add_arrays(gdn_noise_scale *scale, gdn_dtype dtype, s
     GDN_NEED(g);
     if (scale->n == 0)
         return GDN_FAIL(GDN_E_STATE, "this noise scale was made with n = 0, for norms alone");
-    const gdn_arrays part = {dtype, arrays, lengths, .g = g};
-    GDN_TRY(gdn_arrays_check(&part, "noise scale", scale->dtype, scale->n));
+    const gdn_layout part = {dtype, arrays, lengths, .g = g};
+    GDN_TRY(gdn_layout_check(&part, "noise scale", scale->dtype, scale->n));
     GDN_TRY(gdn_check_batch(batch_size, scale->size, scale->settings.shared[EXAMPLES]));
 
     const double size = scale->size + (double)batch_size;
     part_job job = {scale, (double)batch_size / size};
     const gdn_parts whole = {1, &scale->n};
-    GDN_TRY(gdn_arrays_walk(scale->handle.context, &part, whole, distance_piece, &job));
+    GDN_TRY(gdn_layout_walk(scale->handle.context, &part, whole, distance_piece, &job));
     double distance2 = 0;
     for (size_t block = 0; block < GDN_MAX_BLOCKS; block++)
         distance2 += job.sums[block];
     if (!(distance2 <= GDN_LARGEST_NORM2))
-        return gdn_arrays_refuse(&part, g, "g");
-    GDN_TRY(gdn_arrays_walk(scale->handle.context, &part, whole, blend_piece, &job));
+        return gdn_layout_refuse(&part, g, "g");
+    GDN_TRY(gdn_layout_walk(scale->handle.context, &part, whole, blend_piece, &job));
     scale->scatter += scale->size * job.share * distance2;
     scale->size = size;
     scale->parts++;

@@ -24,8 +24,8 @@ static size_t slot_count(size_t n, size_t parts) {
 gdn_status gdn_noise_split(gdn_noise *noise, size_t parts, const size_t *lengths) {
     GDN_NEED(noise);
     GDN_NEED(lengths);
-    const gdn_arrays layout = {noise->dtype, parts, lengths};
-    GDN_TRY(gdn_arrays_check(&layout, "noise", noise->dtype, noise->n));
+    const gdn_layout layout = {noise->dtype, parts, lengths};
+    GDN_TRY(gdn_layout_check(&layout, "noise", noise->dtype, noise->n));
     void *fresh[] = {gdn_own(noise, parts, sizeof *noise->ends),
                      gdn_own(noise, parts, sizeof *noise->parts),
                      gdn_own(noise, slot_count(noise->n, parts), sizeof *noise->slots)};
@@ -118,9 +118,9 @@ static void accumulate_piece(void *argument, const gdn_piece *piece) {
                                &slot_of(noise, piece)->residual);
 }
 
-static gdn_status walk(batch_job *job, const gdn_arrays *g, gdn_piece_fn visit) {
+static gdn_status walk(batch_job *job, const gdn_layout *g, gdn_piece_fn visit) {
     const gdn_noise *noise = job->noise;
-    return gdn_arrays_walk(noise->handle.context, g, (gdn_parts){noise->part_count, noise->ends},
+    return gdn_layout_walk(noise->handle.context, g, (gdn_parts){noise->part_count, noise->ends},
                            visit, job);
 }
 
@@ -131,7 +131,7 @@ static void add_projection(gdn_projection *sum, const gdn_projection *term) {
 }
 
 /* The first pass: fills each part's projection and the whole's, or refuses g. */
-static gdn_status project(gdn_noise *noise, const gdn_arrays *g, const char *name,
+static gdn_status project(gdn_noise *noise, const gdn_layout *g, const char *name,
                           gdn_projection *whole) {
     const size_t slots = slot_count(noise->n, noise->part_count);
     memset(noise->slots, 0, slots * sizeof *noise->slots);
@@ -143,7 +143,7 @@ static gdn_status project(gdn_noise *noise, const gdn_arrays *g, const char *nam
         add_projection(&noise->parts[slot->part].projection, &slot->projection);
         add_projection(whole, &slot->projection);
     }
-    return whole->norm2 <= GDN_LARGEST_NORM2 ? GDN_OK : gdn_arrays_refuse(g, g->g, name);
+    return whole->norm2 <= GDN_LARGEST_NORM2 ? GDN_OK : gdn_layout_refuse(g, g->g, name);
 }
 
 gdn_status gdn_noise_set_reference_arrays(gdn_noise *noise, gdn_dtype dtype, size_t arrays,
@@ -151,8 +151,8 @@ gdn_status gdn_noise_set_reference_arrays(gdn_noise *noise, gdn_dtype dtype, siz
     GDN_NEED(noise);
     GDN_NEED(lengths);
     GDN_NEED(g_ref);
-    const gdn_arrays reference = {dtype, arrays, lengths, .g = g_ref};
-    GDN_TRY(gdn_arrays_check(&reference, "noise", noise->dtype, noise->n));
+    const gdn_layout reference = {dtype, arrays, lengths, .g = g_ref};
+    GDN_TRY(gdn_layout_check(&reference, "noise", noise->dtype, noise->n));
     gdn_projection whole;
     GDN_TRY(project(noise, &reference, "g_ref", &whole));
     GDN_TRY(walk(&(batch_job){noise}, &reference, restart_piece));
@@ -205,8 +205,8 @@ gdn_status gdn_noise_add_arrays(gdn_noise *noise, gdn_dtype dtype, size_t arrays
     GDN_NEED(noise);
     GDN_NEED(lengths);
     GDN_NEED(g);
-    const gdn_arrays batch = {dtype, arrays, lengths, .g = g};
-    GDN_TRY(gdn_arrays_check(&batch, "noise", noise->dtype, noise->n));
+    const gdn_layout batch = {dtype, arrays, lengths, .g = g};
+    GDN_TRY(gdn_layout_check(&batch, "noise", noise->dtype, noise->n));
     GDN_TRY(gdn_check_batch(batch_size, 0, noise->settings.shared[GDN_NOISE_EXAMPLES]));
     if (!noise->has_reference)
         return GDN_FAIL(GDN_E_STATE, "there is no reference yet: set one before adding batches");

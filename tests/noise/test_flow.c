@@ -1,8 +1,5 @@
 #include "support/support.h"
 
-#include <gdn/flow.h>
-#include <gdn/path.h>
-
 /* H = [3 2; 2 3], with eigenvalues 5 along (1, 1) and 1 along (1, −1). */
 static gdn_status bowl(void *user, size_t n, const void *w, double *loss, void *gradient) {
     (void)n;

@@ -3,8 +3,6 @@
 #include "kernel/vector.h"
 #include "noise/noise.h"
 
-#include <gdn/path.h>
-
 static gdn_path *new_path_hook(gdn_context *context, gdn_dtype dtype, size_t n) {
     gdn_path *path;
     OK(gdn_path_create(context, NULL, dtype, n, &path));

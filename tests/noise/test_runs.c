@@ -2,9 +2,6 @@
 #include "support/cloud.h"
 #include "support/models.h"
 
-#include <gdn/path.h>
-#include <gdn/survey.h>
-
 LOOP_TEST(one_pass_sigma2_of_a_model_agrees_with_brute_force, 6) {
     enum { ROWS = 37 };
     const model_shape shapes[] = {{"logistic", ROWS, 5, .classes = 3, .weighted = true},

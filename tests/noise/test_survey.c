@@ -1,7 +1,5 @@
 #include "support/cloud.h"
 
-#include <gdn/survey.h>
-
 /* Surveys the cloud where every weight is `where`. */
 static gdn_survey *new_survey(cloud *points, const char *abilities, const char *spec,
                               double where) {

@@ -2,8 +2,6 @@
 
 #include "kernel/vector.h"
 
-#include <gdn/noise.h>
-
 static gdn_noise *new_noise(gdn_context *context, const char *spec, gdn_dtype dtype, size_t n,
                             const void *reference) {
     gdn_noise *noise;
