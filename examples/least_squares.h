@@ -8,10 +8,6 @@
 
 #include "example.h"
 
-#include <gdn/archive.h>
-#include <gdn/augment.h>
-#include <gdn/dropout.h>
-
 enum { MOST_ROWS = 500, MOST_WEIGHTS = 40 };
 
 typedef struct {

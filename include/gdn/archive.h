@@ -14,6 +14,7 @@
 #define GDN_ARCHIVE_H
 
 #include "early_stop.h"
+#include "ensemble.h"
 #include "noise_scale.h"
 #include "path.h"
 #include "solver.h"
@@ -95,5 +96,17 @@ GDN_API gdn_status gdn_archive_add_noise_scale(gdn_archive *archive, const char 
                                                const gdn_noise_scale *noise_scale);
 GDN_API gdn_status gdn_archive_read_noise_scale(const gdn_archive *archive, const char *name,
                                                 gdn_noise_scale **out);
+
+GDN_API gdn_status gdn_archive_add_ensemble(gdn_archive *archive, const char *name,
+                                            const gdn_ensemble *ensemble);
+GDN_API gdn_status gdn_archive_read_ensemble(const gdn_archive *archive, const char *name,
+                                             gdn_ensemble **out);
+
+/* A run is read onto the objectives that it ran on, as in gdn_trainer_load. */
+GDN_API gdn_status gdn_archive_add_trainer(gdn_archive *archive, const char *name,
+                                           const gdn_trainer *trainer);
+GDN_API gdn_status gdn_archive_read_trainer(const gdn_archive *archive, const char *name,
+                                            gdn_objective *objective, gdn_objective *validation,
+                                            gdn_trainer **out);
 
 #endif

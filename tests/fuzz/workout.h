@@ -5,9 +5,6 @@
 
 #include "store/tiny.h"
 
-#include <gdn/archive.h>
-#include <gdn/schema.h>
-
 #include <string.h>
 
 enum { ROOM = 4096, ROUNDS = 4 };

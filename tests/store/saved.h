@@ -4,8 +4,6 @@
 
 #include "support/support.h"
 
-#include <gdn/archive.h>
-
 #include <stdio.h>
 
 typedef struct {
