@@ -3,12 +3,12 @@
  * by. Given a path, this draws them there as SVG. */
 #include "example.h"
 
-enum { EXAMPLES = 256, STEPS = 150, CONES = 3, RUNS = 3 };
-static const double rate = 0.03, start[2] = {-2.25, 1.3};
+enum { EXAMPLES = 256, STEPS = 260, CONES = 3, RUNS = 3 };
+static const double rate = 0.04, start[2] = {-2.8, 1.1};
 
-/* Example i has the loss ½ (a − x_i)ᵀ H (a − x_i), where a = (w₀, w₁ − bend·w₀²) bends the valley.
- * The x_i have mean 0, so the minimum is at the origin. */
-static const double curvature[2] = {0.75, 2.2}, bend = -0.16;
+/* Example i has the loss ½ (a − x_i)ᵀ H (a − x_i), where a = (w₀, w₁ − bend·sin w₀) bends the
+ * valley. The x_i have mean 0, so the minimum is at the origin. */
+static const double curvature[2] = {0.5, 1.7}, bend = 0.6;
 static double x[EXAMPLES][2];
 
 static gdn_status valley(void *user, gdn_request *request) {
@@ -17,10 +17,10 @@ static gdn_status valley(void *user, gdn_request *request) {
     double *g = gdn_request_gradient(request), loss = 0;
     for (size_t i = 0; i < gdn_request_count(request); i++) {
         const double *centre = x[gdn_request_row(request, i)];
-        const double along = w[0] - centre[0], across = w[1] - bend * w[0] * w[0] - centre[1];
+        const double along = w[0] - centre[0], across = w[1] - bend * sin(w[0]) - centre[1];
         loss += (curvature[0] * along * along + curvature[1] * across * across) / 2;
         if (g) {
-            g[0] += (curvature[0] * along - 2 * bend * w[0] * curvature[1] * across) / count;
+            g[0] += (curvature[0] * along - bend * cos(w[0]) * curvature[1] * across) / count;
             g[1] += curvature[1] * across / count;
         }
     }
@@ -39,7 +39,8 @@ typedef struct {
     cone cones[CONES];
 } run;
 
-static const int cone_steps[CONES] = {0, 24, 62};
+/* A run gets a cone where w₀ first reaches each of these. */
+static const double cone_marks[CONES] = {-2.8, -2, -0.95};
 
 static cone measure_cone(gdn_survey *survey, size_t batch, const double *w, const double *full) {
     cone found = {{w[0], w[1]}, atan2(-full[1], -full[0])};
@@ -69,7 +70,7 @@ static void descend(gdn_objective *objective, run *self) {
         CHECK(gdn_survey_gradient(survey, GDN_F64, 2, full));
         CHECK(gdn_survey_expect(survey, "zeta", self->batch, &zeta));
         CHECK(gdn_path_add(path, GDN_F64, 2, w, full, zeta));
-        if (cones < CONES && step == cone_steps[cones])
+        if (cones < CONES && w[0] >= cone_marks[cones])
             self->cones[cones++] = measure_cone(survey, self->batch, w, full);
         gdn_survey_destroy(survey);
         CHECK(gdn_flow_advance(flow, step * rate));
@@ -84,9 +85,10 @@ static void descend(gdn_objective *objective, run *self) {
 }
 
 /* Drawing. Colours are mid-tones on no background, so that they show on light and dark pages. */
-enum { PANEL = 300, GAP = 12, TOP = 50, HEIGHT = 270, FOOT = 38 };
-static const double zoom = 88, left = -2.6, top = 1.62;
+enum { PANEL = 300, GAP = 12, TOP = 50, HEIGHT = 210, FOOT = 38 };
+static const double zoom = 76, left = -3.15, top = 1.4;
 #define GREY "#848d97"
+#define BAND "stroke='" GREY "' stroke-opacity='.45' stroke-width='7' stroke-linecap='round'"
 
 static void add_point(FILE *svg, const double *w) {
     fprintf(svg, "%.1f,%.1f ", (w[0] - left) * zoom, (top - w[1]) * zoom);
@@ -94,25 +96,24 @@ static void add_point(FILE *svg, const double *w) {
 
 /* What every panel shows: the contours of the loss, and the noise-free path. */
 static void draw_landscape(FILE *svg, gdn_objective *objective) {
-    fprintf(svg, "<g id='loss' stroke='" GREY "' stroke-opacity='.35' stroke-width='.7' fill='" GREY
-                 "' fill-opacity='.022'>\n");
-    for (int level = 1; level <= 10; level++) {
+    fprintf(svg, "<g id='loss' stroke-opacity='.3' stroke-width='.7' fill-opacity='.02'>\n");
+    for (int level = 1; level <= 11; level++) {
         fprintf(svg, "<polygon points='");
         for (int i = 0, corners = 36 + 6 * level; i < corners; i++) {
-            const double angle = 6.283185307179586 * i / corners, radius = 0.4 * level;
+            const double angle = 6.283185307179586 * i / corners,
+                         radius = 0.1 * level + 0.03 * level * level;
             const double along = radius * cos(angle) / sqrt(curvature[0]);
             const double across = radius * sin(angle) / sqrt(curvature[1]);
-            add_point(svg, (double[]){along, across + bend * along * along});
+            add_point(svg, (double[]){along, across + bend * sin(along)});
         }
         fprintf(svg, "'/>\n");
     }
-    fprintf(svg, "</g>\n<polyline id='flow' stroke='" GREY "' stroke-width='1.6' "
-                 "stroke-dasharray='5 4' points='");
+    fprintf(svg, "</g>\n<polyline id='flow' " BAND " points='");
     gdn_flow *flow;
     CHECK(gdn_flow_create(objective, NULL, GDN_F64, 2, start, &flow));
     for (int i = 0; i <= 50; i++) {
         double w[2];
-        CHECK(gdn_flow_advance(flow, 0.003 * i * i));
+        CHECK(gdn_flow_advance(flow, 0.006 * i * i));
         CHECK(gdn_flow_weights(flow, GDN_F64, 2, w));
         add_point(svg, w);
     }
@@ -121,7 +122,7 @@ static void draw_landscape(FILE *svg, gdn_objective *objective) {
 }
 
 static void draw_cone(FILE *svg, const cone *self, const char *colour) {
-    const double length = 58, dx = length * cos(self->half_angle),
+    const double length = 52, dx = length * cos(self->half_angle),
                  dy = length * sin(self->half_angle);
     fprintf(svg, "<g transform='translate(");
     add_point(svg, self->apex);
@@ -137,16 +138,18 @@ static void draw_run(FILE *svg, const run *self, int panel) {
     fprintf(svg, "<g transform='translate(%d %d)'>\n", panel * (PANEL + GAP), TOP);
     fprintf(svg, "<text x='4' y='-30' font-size='16' font-weight='600' fill='%s'>%s</text>\n",
             self->colour, self->name);
-    fprintf(svg, "<text x='4' y='-11' fill='" GREY "'>%zu of %d examples a step</text>\n",
-            self->batch, EXAMPLES);
+    fprintf(svg, "<text x='4' y='-11' fill='" GREY "'>%zu example%s a step</text>\n", self->batch,
+            self->batch > 1 ? "s" : "");
     fprintf(svg,
-            "<text x='%d' y='-30' font-size='16' text-anchor='end' fill='%s'>ξ = %.2g</text>\n",
+            "<text x='%d' y='-30' font-size='16' text-anchor='end' fill='%s'>ξ = %#.2g</text>\n",
             PANEL - 4, self->colour, self->xi);
-    fprintf(svg, "<g clip-path='url(#frame)'><use href='#loss'/>\n");
+    fprintf(
+        svg,
+        "<g clip-path='url(#frame)'><use href='#loss' fill='%s' stroke='%s'/><use href='#flow'/>\n",
+        self->colour, self->colour);
     for (int c = 0; c < CONES; c++)
         draw_cone(svg, &self->cones[c], self->colour);
-    fprintf(svg, "<use href='#flow'/><polyline stroke='%s' stroke-width='1.7' points='",
-            self->colour);
+    fprintf(svg, "<polyline stroke='%s' stroke-width='1.5' points='", self->colour);
     for (int step = 0; step <= STEPS; step++)
         add_point(svg, self->points[step]);
     fprintf(svg, "'/></g>\n<path transform='translate(");
@@ -170,7 +173,7 @@ static void draw(const char *name, gdn_objective *objective, const run *runs) {
         draw_run(svg, &runs[r], r);
     fprintf(svg,
             "<g transform='translate(112 %d)' fill='" GREY "'><g stroke='" GREY "'>"
-            "<path d='M0-4h32' stroke-width='1.6' stroke-dasharray='5 4'/>"
+            "<path d='M2-4h28' " BAND "/>"
             "<path d='M180-4l28-8a29 29 0 0 1 0 16z' fill-opacity='.2' stroke-width='.8'/>"
             "<path d='M615-4h10m-5-5v10' stroke-width='1.6'/></g>\n"
             "<text x='40'>noise-free path</text>"
@@ -185,12 +188,12 @@ int main(int argc, char **argv) {
     uint64_t state = 1;
     for (size_t i = 0; i < EXAMPLES; i++)
         for (size_t j = 0; j < 2; j++)
-            x[i][j] = i % 2 ? -x[i - 1][j] : 1.5 * normal(&state) / curvature[j];
+            x[i][j] = i % 2 ? -x[i - 1][j] : 0.95 * normal(&state) / curvature[j];
     gdn_objective *objective;
     CHECK(gdn_objective_create(NULL, "examples=256", GDN_F64, 2, valley, NULL, NULL, &objective));
 
     static run runs[RUNS] = {{"Full batch", "#2f81f7", EXAMPLES},
-                             {"Mini-batch", "#1a9e6f", 16},
+                             {"Mini-batch", "#1a9e6f", 8},
                              {"Online", "#e0612f", 1}};
     printf("                   xi   farthest from the flow   last cone\n");
     for (run *r = runs; r < runs + RUNS; r++) {

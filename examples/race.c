@@ -71,7 +71,7 @@ int main(int argc, char **argv) {
         gdn_objective *objective;
         gdn_trainer *like;
         CHECK(gdn_objective_create(NULL, "examples=256", GDN_F64, 2, ripples, c, NULL, &objective));
-        CHECK(gdn_trainer_create(NULL, "batch=1", "sgd lr=0.04", objective, &like));
+        CHECK(gdn_trainer_create(NULL, "batch=1", "sgd lr=0.08", objective, &like));
         printf("c = %g\n", *c);
         const outcome raced = compete(like, 0.5, seeds), finished = compete(like, 1, seeds);
         EXPECT(raced.examples + raced.judged < (finished.examples + finished.judged) / 4);

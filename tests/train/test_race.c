@@ -55,7 +55,7 @@ TEST(
             char spec[128];
             snprintf(spec, sizeof spec, "starts=64 spread=3 steps=8 rounds=6 keep=%s seed=%d",
                      all ? "1" : "0.5", seed);
-            gdn_race *race = new_race(objective, "batch=1", "sgd lr=0.04", spec);
+            gdn_race *race = new_race(objective, "batch=1", "sgd lr=0.08", spec);
             double w[2];
             OK(gdn_race_run(race));
             OK(gdn_race_result(race, GDN_F64, 2, w));
