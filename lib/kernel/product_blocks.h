@@ -31,19 +31,36 @@ GDN_INLINE size_t vectors_for(size_t columns) {
     return (columns + LANES - 1) / LANES;
 }
 
-/* Spreads the prefetching of some runs evenly over `work` rows of blocks. */
+/* Prefetches some runs a few cache lines at a time, since a burst would stall the arithmetic. */
 typedef struct {
     gdn_runs runs;
-    size_t work, done, credit;
+    size_t pace; /* in bytes, for each row of a block */
+    size_t begun;
+    uintptr_t at, end;
 } lookahead;
 
+enum { CACHE_LINE = 64 };
+
+/* Gets through the runs in about `rows` rows of blocks. */
+GDN_INLINE lookahead lookahead_of(gdn_runs runs, size_t rows) {
+    return (lookahead){runs, .pace = runs.count * (runs.length * sizeof(real) + CACHE_LINE) / rows + 1};
+}
+
 GDN_INLINE void look_ahead(lookahead *next, size_t rows) {
-    const gdn_runs *runs = &next->runs;
-    for (next->credit += rows * runs->count; next->credit >= next->work;
-         next->credit -= next->work) {
-        const size_t i = next->done++;
-        prefetch_values((const real *)runs->data + (runs->list ? runs->list[i] : i) * runs->stride,
-                        runs->length);
+    for (size_t bytes = 0; bytes < rows * next->pace; bytes += CACHE_LINE) {
+        if (next->at >= next->end) {
+            const gdn_runs *runs = &next->runs;
+            if (next->begun == runs->count) {
+                next->pace = 0;
+                return;
+            }
+            const size_t i = next->begun++;
+            const real *run = (const real *)runs->data + (runs->list ? runs->list[i] : i) * runs->stride;
+            next->at = (uintptr_t)run / CACHE_LINE * CACHE_LINE;
+            next->end = (uintptr_t)(run + runs->length);
+        }
+        __builtin_prefetch((const void *)next->at, 0, 2);
+        next->at += CACHE_LINE;
     }
 }
 

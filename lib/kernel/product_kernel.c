@@ -102,17 +102,15 @@ static void by_panels(const gdn_product *p, bool skipping) {
     const size_t line_depth = wide <= DEEP_LINE_VECTORS * LANES ? LINE_DEPTH : LINE_DEPTH / 2;
     const size_t deep = skipping ? line_depth : TILE_DEPTH;
     const bool uncached = p->depth * p->columns * sizeof(real) > UNCACHED_BYTES;
-    lookahead next = {.work = p->rows};
-    if (p->wanted) {
-        next.runs = *p->wanted;
-        next.work *= ((p->depth - 1) / deep + 1) * ((p->columns - 1) / wide + 1);
-    }
+    lookahead next = {0};
+    if (p->wanted)
+        next = lookahead_of(*p->wanted, p->rows * ((p->depth - 1) / deep + 1) * ((p->columns - 1) / wide + 1));
     for (size_t k = 0; k < p->depth; k += deep) {
         for (size_t j = 0; j < p->columns; j += wide) {
             block part = block_at(p, k, j, deep, wide);
             ready_panel(&part, p->b.transposed, skipping, panel);
             if (uncached)
-                next = (lookahead){following_panel(p, k, j, deep, wide), .work = p->rows};
+                next = lookahead_of(following_panel(p, k, j, deep, wide), p->rows);
             (skipping ? lines : tiles)(&part, &next);
         }
     }
