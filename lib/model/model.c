@@ -8,7 +8,9 @@
 gdn_status gdn_model_add_segment(gdn_model *model, const char *name, size_t rows, size_t columns,
                                  bool bias) {
     /* Both sizes are below 2³¹, so neither the product nor the sum wraps. */
-    GDN_TRY(gdn_check_shape(model->dtype, model->n + rows * columns));
+    if (gdn_check_shape(model->dtype, model->n + rows * columns) != GDN_OK)
+        return GDN_FAIL(GDN_E_ARGUMENT, "%s: %s, at %zu x %zu, makes too many weights: %s",
+                        model->kind->kind.name, name, rows, columns, gdn_last_error());
     gdn_segment *segment = &model->segments[model->segment_count++];
     *segment = (gdn_segment){.first = model->n, .rows = rows, .columns = columns, .bias = bias};
     gdn_text text = gdn_text_on(segment->name, sizeof segment->name);
