@@ -21,6 +21,12 @@ $(BUILD)/obj/fuzz/%.replay.o: tests/fuzz/replay.c
 
 $(BUILD)/obj/tests/fuzz/fuzz_%.o: TEST_FLAGS += -Wno-missing-prototypes
 
+# Unrolled and then instrumented, one matrix kernel takes clang over ten minutes to optimise.
+ifneq ($(findstring fuzzer,$(SANITIZE)),)
+$(foreach variant,$(VARIANTS),$(BUILD)/obj/lib/%.$(variant).o): LIB_FLAGS += -O0 \
+    -fno-sanitize=fuzzer-no-link
+endif
+
 $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(COMMAND_PARTS) $(BUILD)/libgdn.a
 	@$(LINK) -fsanitize=fuzzer $^ $(COMMAND_LIBS) $(LIBS) -o $@
 
