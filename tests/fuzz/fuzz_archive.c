@@ -3,6 +3,18 @@
 #include "fuzz/workout.h"
 #include "store/format.h"
 
+static gdn_status work_run(const gdn_archive *archive, const char *name) {
+    gdn_objective *objective = tiny_objective(TINY_SMOOTH);
+    gdn_trainer *trainer;
+    gdn_status status = gdn_archive_read_trainer(archive, name, objective, objective, &trainer);
+    if (status == GDN_E_ARGUMENT)
+        status = gdn_archive_read_trainer(archive, name, objective, NULL, &trainer);
+    if (status == GDN_OK)
+        work_trainer(trainer);
+    gdn_objective_destroy(objective);
+    return status;
+}
+
 static gdn_status work_handle(const gdn_archive *archive, const char *name, const char *kind) {
 #define WORK(noun)                                                                                 \
     if (strcmp(kind, #noun) == 0) {                                                                \
@@ -16,7 +28,8 @@ static gdn_status work_handle(const gdn_archive *archive, const char *name, cons
     WORK(early_stop)
     WORK(path)
     WORK(noise_scale)
-    return GDN_OK;
+    WORK(ensemble)
+    return strcmp(kind, "trainer") == 0 ? work_run(archive, name) : GDN_OK;
 }
 
 static void work_item(const gdn_archive *archive, const char *name) {
@@ -26,7 +39,7 @@ static void work_item(const gdn_archive *archive, const char *name) {
     if (gdn_archive_describe(archive, name, &kind, &dtype, &n, NULL) != GDN_OK)
         abort();
     if (n <= ROOM)
-        gdn_archive_read_array(archive, name, dtype, n, fresh_arrays()->out);
+        gdn_archive_read_array(archive, name, dtype, n, fresh_buffers()->out);
     gdn_archive_read_text(archive, name, &text);
 
     /* No input is long enough to hold what the context refuses, so asking for that much would be

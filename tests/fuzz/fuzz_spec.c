@@ -1,5 +1,6 @@
-/* Specs. An input is tried as the spec of every noun, and whatever it makes is put to work. A second
- * line, if there is one, is the spec of a regularizer and of a group to attach. */
+/* Specs. An input is tried as the spec of every noun, and whatever it makes is put to work. A
+ * second line, if there is one, is the spec of a regularizer and of a group to attach, and of a
+ * trainer. */
 #include "fuzz/workout.h"
 #include "model/model.h"
 #include "model/schema.h"
@@ -11,15 +12,18 @@
 #include "regularize/early_stop.h"
 #include "solve/solver.h"
 #include "solve/spectrum.h"
+#include "train/many.h"
+#include "train/trainer.h"
 
 enum { N = 12 };
 
 static const gdn_family *const families[] = {
-    &gdn_augment_family,   &gdn_check_family,       &gdn_context_family,     &gdn_dropout_family,
-    &gdn_early_stop_family, &gdn_flow_family,       &gdn_group_family,       &gdn_model_family,
-    &gdn_noise_family,     &gdn_noise_scale_family, &gdn_objective_family,   &gdn_optimizer_family,
-    &gdn_path_family,      &gdn_regularizer_family, &gdn_schema_family,      &gdn_solver_family,
-    &gdn_spectrum_family,  &gdn_survey_family};
+    &gdn_augment_family,    &gdn_check_family,       &gdn_context_family,   &gdn_dropout_family,
+    &gdn_early_stop_family, &gdn_flow_family,        &gdn_group_family,     &gdn_model_family,
+    &gdn_noise_family,      &gdn_noise_scale_family, &gdn_objective_family, &gdn_optimizer_family,
+    &gdn_path_family,       &gdn_regularizer_family, &gdn_schema_family,    &gdn_solver_family,
+    &gdn_spectrum_family,   &gdn_survey_family,      &gdn_trainer_family,   &gdn_race_family,
+    &gdn_ensemble_family};
 
 static bool same_values(size_t count, const double *a, const double *b) {
     for (size_t i = 0; i < count; i++)
@@ -43,10 +47,11 @@ static void check_round_trip(const gdn_family *family, const char *spec) {
         abort();
 }
 
-static void try_methods(gdn_context *context, gdn_dtype dtype, const char *spec, const char *extra) {
+static void try_methods(gdn_context *context, gdn_dtype dtype, const char *spec,
+                        const char *extra) {
     gdn_regularizer *regularizer;
     if (gdn_regularizer_create(context, extra, &regularizer) == GDN_OK) {
-        arrays *a = fresh_arrays();
+        buffers *a = fresh_buffers();
         gdn_regularizer_value(regularizer, dtype, N, a->w, a->out);
         gdn_regularizer_add_gradient(regularizer, dtype, N, a->w, a->g);
         gdn_regularizer_prox(regularizer, 0.5, dtype, N, a->w);
@@ -57,7 +62,7 @@ static void try_methods(gdn_context *context, gdn_dtype dtype, const char *spec,
             break;
         gdn_optimizer_regularize(optimizer, regularizer, 0, N);
         gdn_optimizer_group(optimizer, extra, 3, 6);
-        gdn_optimizer_hold(optimizer, width, dtype, N, fresh_arrays()->w);
+        gdn_optimizer_hold(optimizer, width, dtype, N, fresh_buffers()->w);
         work_optimizer(optimizer);
     }
     gdn_solver *solver;
@@ -69,7 +74,7 @@ static void try_methods(gdn_context *context, gdn_dtype dtype, const char *spec,
 }
 
 static void try_array_handles(gdn_context *context, gdn_dtype dtype, const char *spec) {
-    arrays *a = fresh_arrays();
+    buffers *a = fresh_buffers();
     gdn_dropout *dropout;
     if (gdn_dropout_create(context, spec, &dropout) == GDN_OK)
         gdn_dropout_apply(dropout, 1, dtype, N, a->w, a->out);
@@ -108,6 +113,17 @@ static void try_models(gdn_context *context, const char *spec) {
     gdn_dataset_destroy(data);
 }
 
+/* A race's or an ensemble's spec may rightly ask for hours of work, so those are only parsed. */
+static void try_trainer(gdn_context *context, const char *spec, const char *method) {
+    gdn_objective *objective = tiny_objective(TINY_SMOOTH);
+    gdn_trainer *trainer;
+    if (gdn_trainer_create(context, spec, method, objective, &trainer) == GDN_OK) {
+        gdn_trainer_set_validation(trainer, objective);
+        work_trainer(trainer);
+    }
+    gdn_objective_destroy(objective);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *spec = strndup((const char *)data, size);
     if (!spec)
@@ -124,6 +140,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     try_methods(context, dtype, spec, extra);
     try_array_handles(context, dtype, spec);
     try_models(context, spec);
+    try_trainer(context, extra, spec);
     gdn_context_destroy(context);
     free(spec);
     return 0;

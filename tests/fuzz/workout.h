@@ -12,10 +12,10 @@ enum { ROOM = 4096, ROUNDS = 4 };
 /* Arrays of ROOM values of either type. Read as floats, the doubles are finite too. */
 typedef struct {
     double w[ROOM], g[ROOM], out[ROOM];
-} arrays;
+} buffers;
 
-static inline arrays *fresh_arrays(void) {
-    static arrays values;
+static inline buffers *fresh_buffers(void) {
+    static buffers values;
     for (size_t i = 0; i < ROOM; i++) {
         values.w[i] = 1 + (double)(i % 3);
         values.g[i] = i % 2 ? 0.5 : -0.25;
@@ -54,7 +54,7 @@ static double figure;
 static inline void work_optimizer(gdn_optimizer *optimizer) {
     const gdn_dtype dtype = DTYPE(optimizer, optimizer);
     const size_t n = SIZE(optimizer, optimizer, "n");
-    arrays *a = fresh_arrays();
+    buffers *a = fresh_buffers();
     for (size_t round = 0; round < ROUNDS; round++) {
         gdn_optimizer_step_accumulated(optimizer, dtype, n, a->w);
         gdn_optimizer_direction(optimizer, dtype, n, a->out);
@@ -79,7 +79,7 @@ static inline void work_optimizer(gdn_optimizer *optimizer) {
 static inline void work_solver(gdn_solver *solver) {
     const gdn_dtype dtype = DTYPE(solver, solver);
     const size_t n = SIZE(solver, solver, "n");
-    arrays *a = fresh_arrays();
+    buffers *a = fresh_buffers();
     for (int round = 0; round < 2 * ROUNDS; round++) {
         int32_t stop;
         gdn_solver_ask(solver, dtype, n, a->w);
@@ -103,7 +103,7 @@ static inline void work_schema(const gdn_schema *schema) {
 
 /* One sparse row that is also a sequence, which suits every kind of model but the networks. */
 static inline void predict_sparse(const gdn_model *model, gdn_dtype dtype, size_t inputs,
-                                  size_t outputs, arrays *a) {
+                                  size_t outputs, buffers *a) {
     const int64_t bounds[] = {0, 1};
     const int32_t last = (int32_t)inputs - 1;
     int32_t label;
@@ -122,7 +122,7 @@ static inline void work_model(gdn_model *model) {
     const gdn_dtype dtype = DTYPE(model, model);
     const size_t inputs = SIZE(model, model, "inputs"), outputs = SIZE(model, model, "outputs");
     const gdn_schema *schema = gdn_model_schema(model);
-    arrays *a = fresh_arrays();
+    buffers *a = fresh_buffers();
     gdn_model_predict_row(model, dtype, inputs, a->w, outputs, a->out);
     predict_sparse(model, dtype, inputs, outputs, a);
     if (schema) {
@@ -140,10 +140,34 @@ static inline void work_model(gdn_model *model) {
     gdn_model_destroy(model);
 }
 
+static inline void work_trainer(gdn_trainer *trainer) {
+    int32_t stop;
+    for (int round = 0; round < ROUNDS; round++)
+        gdn_trainer_step(trainer, &stop);
+    gdn_trainer_set(trainer, "batch", 3);
+    gdn_trainer_step(trainer, &stop);
+    gdn_trainer_result(trainer, GDN_F64, TINY_WEIGHTS, fresh_buffers()->out);
+    gdn_trainer_objective_value(trainer, &figure);
+    gdn_trainer_destroy(trainer);
+}
+
+static inline void work_ensemble(gdn_ensemble *ensemble) {
+    gdn_dataset *data = tiny_data();
+    gdn_model *model;
+    if (gdn_model_create(NULL, TINY_SMOOTH, data, &model) != GDN_OK)
+        abort();
+    gdn_ensemble_get(ensemble, "held_out_error", &figure);
+    gdn_ensemble_score(ensemble, model, data, "accuracy", &figure);
+    gdn_ensemble_score_held_out(ensemble, model, data, "accuracy", &figure);
+    gdn_model_destroy(model);
+    gdn_dataset_destroy(data);
+    gdn_ensemble_destroy(ensemble);
+}
+
 static inline void work_early_stop(gdn_early_stop *early_stop) {
     const gdn_dtype dtype = DTYPE(early_stop, early_stop);
     const size_t n = SIZE(early_stop, early_stop, "n");
-    arrays *a = fresh_arrays();
+    buffers *a = fresh_buffers();
     int32_t stop;
     gdn_early_stop_update(early_stop, 1, dtype, n, a->w, &stop);
     gdn_early_stop_restore(early_stop, dtype, n, a->out);
@@ -153,7 +177,7 @@ static inline void work_early_stop(gdn_early_stop *early_stop) {
 static inline void work_path(gdn_path *path) {
     const gdn_dtype dtype = DTYPE(path, path);
     const size_t n = SIZE(path, path, "n");
-    arrays *a = fresh_arrays();
+    buffers *a = fresh_buffers();
     gdn_path_add_inside(path, dtype, n, a->w, a->g, 1);
     gdn_path_add(path, dtype, n, a->g, a->w, 1);
     gdn_path_get(path, "xi", a->out);
@@ -161,7 +185,7 @@ static inline void work_path(gdn_path *path) {
 }
 
 static inline void work_noise_scale(gdn_noise_scale *scale) {
-    arrays *a = fresh_arrays();
+    buffers *a = fresh_buffers();
     gdn_noise_scale_add(scale, GDN_F64, TINY_WEIGHTS, a->g, 2);
     gdn_noise_scale_end_batch(scale);
     gdn_noise_scale_add_norms(scale, 1, 2, 4, 1);

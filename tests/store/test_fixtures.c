@@ -84,6 +84,41 @@ TEST(an_optimizer_of_format_1_takes_adams_second_step) {
     gdn_optimizer_destroy(optimizer);
 }
 
+static gdn_trainer *run_for(int steps, const char *spec, const char *method,
+                            gdn_objective *objective) {
+    gdn_trainer *trainer;
+    int32_t stop;
+    OK(gdn_trainer_create(NULL, spec, method, objective, &trainer));
+    OK(gdn_trainer_set_validation(trainer, objective));
+    for (int step = 0; step < steps; step++)
+        OK(gdn_trainer_step(trainer, &stop));
+    return trainer;
+}
+
+/* This also pins the random numbers behind weights, order and masks, which saved runs rely on. */
+TEST(a_run_of_format_1_ends_where_an_unbroken_one_does) {
+    gdn_objective *objective = tiny_objective(TINY_NOISY);
+    gdn_trainer *runs[2] = {run_for(5,
+                                    "epochs=4 batch=4 order=shuffle patience=9 noise=1 xi_every=2",
+                                    "momentum lr=0.1 schedule=cosine", objective)};
+    if (rewriting())
+        OK(gdn_trainer_save(runs[0], FIXTURE("run")));
+    OK(gdn_trainer_load(NULL, FIXTURE("run"), objective, objective, &runs[1]));
+    NEAR(GET(trainer, runs[1], "epoch"), 1, 0);
+    NEAR(GET(trainer, runs[1], "position"), 8, 0);
+    double w[2][TINY_WEIGHTS], xi[2];
+    for (size_t i = 0; i < 2; i++) {
+        int32_t stop;
+        OK(gdn_trainer_run(runs[i], NULL, NULL, &stop));
+        OK(gdn_trainer_weights(runs[i], GDN_F64, TINY_WEIGHTS, w[i]));
+        xi[i] = GET(trainer, runs[i], "xi");
+        gdn_trainer_destroy(runs[i]);
+    }
+    NEAR(largest_gap(GDN_F64, TINY_WEIGHTS, w[0], w[1]), 0, 1e-10);
+    NEAR(xi[1], xi[0], 1e-10);
+    gdn_objective_destroy(objective);
+}
+
 /* Seeds for the fuzzer: every noun, with as much of its state in use as can be. */
 
 static void keep_seed(gdn_archive *archive, const char *name) {
@@ -159,6 +194,26 @@ TEST(models_make_seeds) {
     OK(gdn_model_create(NULL, "crf", data, &model));
     KEEP_SEED(model, model, "crf");
     gdn_dataset_destroy(data);
+}
+
+TEST(runs_and_ensembles_make_seeds) {
+    const char *const runs[][3] = {
+        {"run_auto", "batch=auto batch_min=2 batch_max=8 patience=2 xi_every=1", "sgd lr=0.1"},
+        {"run_solver", "epochs=9", "cg"}};
+    gdn_objective *objective = tiny_objective(TINY_SMOOTH);
+    for (size_t i = 0; i < COUNT(runs); i++) {
+        gdn_trainer *trainer = run_for(3, runs[i][1], runs[i][2], objective);
+        gdn_archive *archive = new_archive();
+        OK(gdn_archive_add_trainer(archive, "a", trainer));
+        keep_seed(archive, runs[i][0]);
+        gdn_trainer_destroy(trainer);
+    }
+    gdn_trainer *like = run_for(0, "epochs=1", "sgd", objective);
+    gdn_ensemble *ensemble;
+    OK(gdn_ensemble_create(like, "folds members=2", &ensemble));
+    KEEP_SEED(ensemble, ensemble, "folds");
+    gdn_trainer_destroy(like);
+    gdn_objective_destroy(objective);
 }
 
 TEST(the_smaller_items_make_seeds) {
