@@ -14,7 +14,7 @@
 
 typedef struct gdn_path gdn_path;
 
-/* There are no options yet: the spec is NULL or empty. */
+/* A path has no options: the spec is NULL or empty. */
 GDN_API gdn_status gdn_path_create(gdn_context *context, const char *spec, gdn_dtype dtype,
                                    size_t n, gdn_path **out);
 GDN_API void gdn_path_destroy(gdn_path *path);

@@ -45,7 +45,7 @@ static gdn_status measure_differences(gdn_spread *spread, const gdn_request *bat
     return GDN_OK;
 }
 
-/* Whether the difference keeps about four digits in float32, or ten in float64. */
+/* Whether the difference keeps at least three digits in float32, or nine in float64. */
 static bool survives_rounding(const gdn_spread *spread, gdn_dtype dtype) {
     return spread->sigma2 >= spread->norm2 * (dtype == GDN_F32 ? 1e-2 : 1e-5) &&
            isfinite(spread->sigma2);

@@ -36,10 +36,15 @@ static gdn_status evaluate(void *user, gdn_request *request) {
     return GDN_OK;
 }
 
+gdn_status create_cloud_objective(gdn_context *context, cloud *points, const char *spec,
+                                  gdn_objective **out) {
+    return gdn_objective_create(context, new_text("examples=%zu %s", points->examples, spec),
+                                points->dtype, points->n, evaluate, points, NULL, out);
+}
+
 gdn_objective *cloud_objective(gdn_context *context, cloud *points, const char *spec) {
     gdn_objective *objective;
-    OK(gdn_objective_create(context, new_text("examples=%zu %s", points->examples, spec),
-                            points->dtype, points->n, evaluate, points, NULL, &objective));
+    OK(create_cloud_objective(context, points, spec, &objective));
     return objective;
 }
 

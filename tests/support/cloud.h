@@ -19,6 +19,8 @@ cloud *new_cloud(gdn_dtype dtype, size_t examples, size_t n, uint64_t seed);
 
 /* `spec` is added to the objective's. The caller destroys it. */
 gdn_objective *cloud_objective(gdn_context *context, cloud *points, const char *spec);
+gdn_status create_cloud_objective(gdn_context *context, cloud *points, const char *spec,
+                                  gdn_objective **out);
 
 /* The mean of column j, and the variance of the gradients in `count` weights from `first`. */
 double cloud_centre(const cloud *points, size_t j);

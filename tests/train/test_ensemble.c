@@ -1,5 +1,7 @@
 #include "support/cloud.h"
 #include "support/models.h"
+#include "support/rationed.h"
+#include "support/sparse_data.h"
 
 #include "train/ensemble.h"
 
@@ -191,4 +193,60 @@ TEST(an_ensemble_refuses_data_and_models_that_do_not_fit_it) {
     close_model_case(&c);
     close_model_case(&other);
     close_model_case(&longer);
+}
+
+TEST(folds_of_sequences_score_each_token_by_the_member_that_left_its_sequence_out) {
+    const sparse_plan plan = {.rows = 60, .columns = 9, .longest = 4, .classes = 3, .sequence = 6};
+    const sparse_problem p = new_sparse_problem((variant){GDN_F64}, "crf", plan, 0);
+    gdn_ensemble *folds =
+        new_ensemble(p.objective, "epochs=5 batch=1", "sgd lr=0.3", "folds members=3");
+    double accuracy, right = 0, y[60][3];
+    OK(gdn_ensemble_score_held_out(folds, p.model, p.data, "accuracy", &accuracy));
+    for (size_t s = 0; s < p.examples; s++) {
+        OK(gdn_ensemble_weights(folds, folds->folds[s], GDN_F64, p.n, p.w));
+        OK(gdn_model_predict(p.model, p.data, GDN_F64, 180, y));
+        for (int64_t row = p.starts[s]; row < p.starts[s + 1]; row++)
+            right += y[row][p.labels[row]] == fmax(y[row][0], fmax(y[row][1], y[row][2]));
+    }
+    NEAR(accuracy, right / 60, 1e-15);
+    gdn_ensemble_destroy(folds);
+    free_sparse_problem(&p);
+}
+
+/* Trains an ensemble, copies it, and checks that the copy scores the same. */
+static gdn_status train_and_copy(gdn_context *context, const char *spec) {
+    static const double x[] = {1, 2, 3, 5, 8, 13};
+    gdn_dataset *data = NULL;
+    gdn_model *model = NULL;
+    gdn_objective *objective = NULL;
+    gdn_trainer *like = NULL;
+    gdn_ensemble *ensembles[2] = {NULL};
+    gdn_state *state = NULL;
+    double scores[2];
+    gdn_status status = gdn_dataset_create_dense(context, GDN_F64, 6, 1, x, &data);
+    THEN(status, gdn_dataset_set_targets(data, GDN_F64, 6, 1, x));
+    THEN(status, gdn_model_create(context, "linear", data, &model));
+    THEN(status, gdn_model_objective(model, data, &objective));
+    THEN(status, gdn_trainer_create(context, "epochs=1", "sgd", objective, &like));
+    THEN(status, gdn_ensemble_create(like, spec, &ensembles[0]));
+    THEN(status, gdn_state_create(context, true, &state));
+    for (int e = 0; e < 2 && status == GDN_OK; e++) {
+        state->reading = e;
+        status = gdn_ensemble_visit(state, &ensembles[e]);
+        THEN(status, gdn_ensemble_score_held_out(ensembles[e], model, data, "mse", &scores[e]));
+    }
+    HOLDS(status != GDN_OK || scores[0] == scores[1]);
+    void *handles[] = {state, ensembles[0], ensembles[1], like, objective, model, data};
+    for (size_t i = 0; i < COUNT(handles); i++)
+        gdn_release(handles[i]);
+    return status;
+}
+
+static gdn_status use_both_kinds(gdn_context *context) {
+    GDN_TRY(train_and_copy(context, "folds members=2"));
+    return train_and_copy(context, "bag members=2");
+}
+
+TEST(a_copy_scores_the_same_and_each_allocation_on_the_way_may_fail) {
+    fail_each_allocation(use_both_kinds);
 }

@@ -1,4 +1,6 @@
 #include "support/cloud.h"
+#include "support/models.h"
+#include "support/rationed.h"
 
 #include <stdio.h>
 
@@ -162,4 +164,73 @@ TEST(a_run_that_diverges_drops_out_and_a_race_of_them_fails) {
     FAILS(gdn_race_create(like, "keep=1", &race), GDN_E_ARGUMENT, "rounds");
     gdn_trainer_destroy(like);
     gdn_objective_destroy(objective);
+}
+
+typedef struct {
+    atomic_bool busy[3];
+    atomic_uint seen;
+} roster;
+
+static gdn_status sign_in(void *user, gdn_request *request) {
+    roster *workers = user;
+    const size_t worker = gdn_request_worker(request);
+    if (worker >= COUNT(workers->busy) || atomic_exchange(&workers->busy[worker], true))
+        return GDN_E_STATE;
+    const double w = *(const double *)gdn_request_weights(request);
+    if (gdn_request_gradient(request)) {
+        workers->seen |= 1U << worker;
+        *(double *)gdn_request_gradient(request) = sinh(w);
+    }
+    gdn_request_set_loss(request, cosh(w));
+    workers->busy[worker] = false;
+    return GDN_OK;
+}
+
+LOOP_TEST(only_a_thread_safe_callback_runs_on_the_threads_each_as_its_own_worker, 3) {
+    roster workers = {0};
+    gdn_objective *objective;
+    OK(gdn_objective_create(new_context("threads=3"), _i & 1 ? "thread_safe=1" : "", GDN_F64, 1,
+                            sign_in, &workers, NULL, &objective));
+    gdn_race *race = new_race(objective, "", _i & 2 ? "lbfgs" : "sgd", "starts=6");
+    OK(gdn_race_run(race));
+    HOLDS(workers.seen == (_i & 1 ? 7 : 1));
+    gdn_race_destroy(race);
+    gdn_objective_destroy(objective);
+}
+
+TEST(networks_start_from_draws_of_their_own_and_the_best_draw_wins) {
+    model_case c =
+        open_model_case(NULL, GDN_F32, (model_shape){"mlp hidden=4", 20, 3, .classes = 2});
+    double loss[2];
+    for (int many = 0; many < 2; many++) {
+        gdn_race *race =
+            new_race(c.objective, "", "sgd lr=0",
+                     many ? "starts=32 steps=1 spread=0" : "starts=1 steps=1 spread=0");
+        OK(gdn_race_run(race));
+        OK(gdn_race_result(race, GDN_F32, c.n, c.w));
+        OK(gdn_objective_evaluate(c.objective, 0, NULL, 0, GDN_F32, c.n, c.w, &loss[many], NULL));
+        NEAR(GET(race, race, "loss"), loss[many], 1e-6);
+        gdn_race_destroy(race);
+    }
+    HOLDS(loss[1] < loss[0]);
+    close_model_case(&c);
+}
+
+static gdn_status race_briefly(gdn_context *context) {
+    gdn_objective *objective = NULL;
+    gdn_trainer *like = NULL;
+    gdn_race *race = NULL;
+    gdn_status status =
+        create_cloud_objective(context, new_cloud(GDN_F64, 8, 2, 1), "", &objective);
+    THEN(status, gdn_trainer_create(context, "batch=1", "adam", objective, &like));
+    THEN(status, gdn_race_create(like, "starts=2 steps=2 sample=4", &race));
+    THEN(status, gdn_race_run(race));
+    gdn_race_destroy(race);
+    gdn_trainer_destroy(like);
+    gdn_objective_destroy(objective);
+    return status;
+}
+
+TEST(a_race_survives_the_failure_of_each_allocation) {
+    fail_each_allocation(race_briefly);
 }
