@@ -14,7 +14,7 @@ static void go_to(gdn_solver *solver, const void *w) {
     gdn_solver_arrays *a = &solver->arrays;
     if (w != a->w)
         memcpy(a->w, w, bytes_of(solver));
-    memset(a->direction, 0, bytes_of(solver));
+    memset(a->direction, 0, solver->padded * gdn_dtype_size(solver->dtype));
     double unused[GDN_PLACE_SUMS] = {0};
     a->step = 0;
     solver->passes->place(a, 0, solver->padded, unused);

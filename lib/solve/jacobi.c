@@ -1,5 +1,5 @@
 /* Jacobi's method: sweeps of plane rotations, each of which zeroes one pair of entries off the
- * diagonal (Golub and Van Loan 2013, section 8.5). */
+ * diagonal (Golub and Van Loan 2013). */
 #include "solve/spectrum.h"
 
 enum { MAX_SWEEPS = 50 };

@@ -218,7 +218,7 @@ static void accept(const gdn_solver_arrays *a, size_t first, size_t end, double 
     }
 }
 
-/* The diagonal of the BFGS update of B/scale (Gilbert and Lemaréchal 1989, formula 4.9). */
+/* The diagonal of the BFGS update of B/scale (Gilbert and Lemaréchal 1989). */
 GDN_INLINE wide update_diagonal(const gdn_solver_arrays *a, size_t i, double per_scale,
                                 double per_sBs, double per_sy) {
     const wide B = stream(a->diagonal, i), s = stream(a->s[0], i), y = load(a->y[0], i);

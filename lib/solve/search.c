@@ -3,7 +3,7 @@
  *     φ(t) ≤ φ(0) + c₁ t φ′(0)          |φ′(t)| ≤ c₂ |φ′(0)|
  *
  * It lengthens the step until a minimum is bracketed, then narrows the bracket by interpolation
- * (Nocedal and Wright 2006, section 3.5, with the safeguards of Moré and Thuente 1994). Where
+ * (Nocedal and Wright 2006, with the safeguards of Moré and Thuente 1994). Where
  * rounding hides the change in φ, the slopes stand in for it (Hager and Zhang 2005). */
 #include "solve/search.h"
 
@@ -70,7 +70,7 @@ static double lengthen(const gdn_search *search, gdn_sample before) {
 
 /* No step meets both conditions, as at a kink or at the edge of the domain. */
 static gdn_verdict settle(gdn_search *search, bool at_low) {
-    if (search->low.value >= -search->rounding)
+    if (search->low.value >= -search->rounding || search->last_resort != 0)
         return GDN_GIVE_UP;
     search->step = search->low.step;
     search->last_resort = 1;

@@ -203,7 +203,8 @@ static gdn_status iterate(lanczos *l) {
 
         /* At first a lone eigenvalue among very many can hide under the tolerance. */
         const bool ripe = result->products >= 8 * l->band;
-        if (!whole && !spent && !full && !(ripe && result->products % l->band == 0))
+        const size_t interval = gdn_max_size(l->band, l->size * l->size / 1024); /* T costs size³ */
+        if (!whole && !spent && !full && !(ripe && result->products % interval == 0))
             continue;
         if (estimate(l) && (ripe || whole))
             result->stop = GDN_STOP_CONVERGED;

@@ -91,6 +91,16 @@ TEST(starting_again_forgets_the_run_before) {
     check_same_end(&r, &fresh);
 }
 
+TEST(a_direction_that_overflows_does_not_spoil_the_next_run) {
+    run r = begin_run(NULL, "lbfgs first_step=1e30", GDN_F64, 1, NULL, springs, (double[]){3});
+    OK(gdn_solver_tell(r.solver, 1, GDN_F64, 1, (double[]){1e-300}, &r.stop));
+    HOLDS(r.stop == GDN_STOP_STALLED);
+    OK(gdn_solver_start(r.solver, GDN_F64, 1, (double[]){0}));
+    HOLDS(finish_run(&r) == GDN_STOP_CONVERGED);
+    NEAR(r.w[0], 3, 1e-12);
+    gdn_solver_destroy(r.solver);
+}
+
 TEST(a_run_that_starts_at_the_minimum_converges_there) {
     run r = begin_run(NULL, "lbfgs", GDN_F64, 9, NULL, springs, new_normal(GDN_F64, 9, 1));
     finish_run(&r);
