@@ -117,7 +117,7 @@ static void project_term(const dense_step *self, const gdn_term *term, bool sign
     else
         optimizer->term_kernels->project(
             term, gdn_step_limit(step, step->lr * largest_lr_scale(&optimizer->zones, term)),
-            metric, w);
+            optimizer->rule->settle != NULL, metric, w);
     if (scattered)
         join(self, term, array, true);
 }

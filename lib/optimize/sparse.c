@@ -133,7 +133,7 @@ static void project_rows(const gdn_optimizer *optimizer, const gdn_zone *zone, g
         gdn_term some = *gdn_zone_term(zone, &optimizer->terms, kind);
         some.count = count;
         if (metric)
-            optimizer->term_kernels->project(&some, HUGE_VAL, metric, w);
+            optimizer->term_kernels->project(&some, HUGE_VAL, false, metric, w);
         else
             optimizer->term_kernels->prox(&some, 1, w);
     }

@@ -90,7 +90,7 @@ typedef struct {
     /* The proximal step of group_l1, or a constraint's projection, in the metric of the steps sᵢ
      * that `metric` holds. A weight whose step is 0 stays. group_l1 moves none by over 2·limit. A
      * box sets to 0 the steps of the weights that it pins. */
-    void (*project)(const gdn_term *term, double limit, void *metric, void *w);
+    void (*project)(const gdn_term *term, double limit, bool exact, void *metric, void *w);
 
     /* Enforces only those bounds of a box that are 0. Done ahead of a projection on a ball, it
      * makes that the projection on both. */

@@ -6,7 +6,10 @@
  *
  *     l2_ball, max_norm    wᵢ = zᵢ / (1 + ν sᵢ)
  *     l1_ball              wᵢ = zᵢ moved towards 0 by ν sᵢ
- *     group_l1             wᵢ = zᵢ · max(0, 1 − α sᵢ/‖z‖), and all 0 where ‖z/s‖ ≤ α */
+ *     group_l1             wᵢ = zᵢ · max(0, 1 − α sᵢ/‖z‖), and all 0 where ‖z/s‖ ≤ α
+ *
+ * The last is right to within the size of a step, which serves where steps follow lr. SMD's do not,
+ * so it asks for the exact wᵢ = zᵢ / (1 + α sᵢ/‖w‖). With equal steps the two are the same. */
 #include "kernel/real.h"
 #include "regularize/regularizer.h"
 
@@ -109,6 +112,62 @@ GDN_INLINE double step_at(steps s, size_t i) {
     return (double)(s.each ? s.each[i] : s.all);
 }
 
+/* Finds each group's x ≥ 0 that brings ‖z/d‖ down to `radius`, where dᵢ is 1 + x·sᵢ for a ball, and
+ * x + α·sᵢ for group_l1. 1/‖z/d‖ is concave and rises with x, so Newton's method from below never
+ * passes the root (Moré and Sorensen 1983). With equal steps its first is exact. */
+GDN_INLINE void find_roots(panel p, bool ball, double alpha, double radius, steps s, const real *z,
+                           double x[PANEL]) {
+    bool outside = true;
+    for (int tries = 0; outside && tries < MAX_NEWTON_STEPS; tries++) {
+        double squares[PANEL] = {0}, slopes[PANEL] = {0};
+        EACH_WEIGHT(p) {
+            const double step = step_at(s, i);
+            const double inverse = 1 / (ball ? 1 + x[lane] * step : x[lane] + alpha * step);
+            const double square = ((double)z[i] * inverse) * ((double)z[i] * inverse);
+            squares[lane] += square;
+            slopes[lane] += square * inverse * (ball ? step : 1);
+        }
+        pool(p, squares);
+        pool(p, slopes);
+        outside = false;
+        for (size_t lane = 0; lane < p.lanes; lane++) {
+            const double excess = sqrt(squares[lane]) / radius - 1;
+            const double next = x[lane] + excess * (squares[lane] / slopes[lane]);
+            if (excess > 0 && next <= DBL_MAX) {
+                x[lane] = next;
+                outside |= excess > 4 * (double)REAL_EPSILON;
+            }
+        }
+    }
+}
+
+static void project_l2(panel p, double radius, steps s, real *z) {
+    double nu[PANEL] = {0}, norms[PANEL];
+    group_norms(p, z, norms);
+    bool outside = false;
+    for (size_t lane = 0; lane < p.lanes; lane++)
+        outside |= norms[lane] > radius;
+    if (!outside)
+        return;
+    find_roots(p, true, 0, radius, s, z, nu);
+    EACH_WEIGHT(p) {
+        z[i] = (real)((double)z[i] / (1 + nu[lane] * step_at(s, i)));
+    }
+}
+
+static void shrink_groups_exactly(panel p, double alpha, steps s, real limit, real *z) {
+    const double next_to_0 = 1e-80; /* keeps d above 0 for a weight whose step is 0 */
+    double norms[PANEL];
+    for (size_t lane = 0; lane < PANEL; lane++)
+        norms[lane] = next_to_0;
+    find_roots(p, false, alpha, 1, s, z, norms);
+    EACH_WEIGHT(p) {
+        const double kept = norms[lane] / (norms[lane] + alpha * step_at(s, i));
+        const real w = norms[lane] > next_to_0 ? (real)((double)z[i] * kept) : 0;
+        z[i] = real_abs(z[i] - w) > 2 * limit ? soft_threshold(z[i], 2 * limit) : w;
+    }
+}
+
 static void shrink_groups(panel p, double alpha, steps s, real limit, real *z) {
     double norms[PANEL], pulls[PANEL] = {0}, rates[PANEL];
     group_norms(p, z, norms);
@@ -122,40 +181,6 @@ static void shrink_groups(panel p, double alpha, steps s, real limit, real *z) {
     EACH_WEIGHT(p) {
         const real share = real_min((real)(rates[lane] * step_at(s, i)), 1);
         z[i] = soft_threshold(z[i], real_min(share * real_abs(z[i]), 2 * limit));
-    }
-}
-
-/* Newton's method on 1/‖w(ν)‖, which is concave and rises, so that from ν = 0 it never passes the
- * root (Moré and Sorensen 1983). With equal steps the first is exact. */
-static void project_l2(panel p, double radius, steps s, real *z) {
-    double nu[PANEL] = {0}, norms[PANEL];
-    group_norms(p, z, norms);
-    bool outside = false;
-    for (size_t lane = 0; lane < p.lanes; lane++)
-        outside |= norms[lane] > radius;
-    if (!outside)
-        return;
-    for (int tries = 0; outside && tries < MAX_NEWTON_STEPS; tries++) {
-        double squares[PANEL] = {0}, slopes[PANEL] = {0};
-        EACH_WEIGHT(p) {
-            const double factor = 1 / (1 + nu[lane] * step_at(s, i)), w = (double)z[i] * factor;
-            squares[lane] += w * w;
-            slopes[lane] += w * w * step_at(s, i) * factor;
-        }
-        pool(p, squares);
-        pool(p, slopes);
-        outside = false;
-        for (size_t lane = 0; lane < p.lanes; lane++) {
-            const double excess = sqrt(squares[lane]) / radius - 1;
-            const double next = nu[lane] + excess * squares[lane] / slopes[lane];
-            if (excess > 0 && next <= DBL_MAX) {
-                nu[lane] = next;
-                outside |= excess > 4 * (double)REAL_EPSILON;
-            }
-        }
-    }
-    EACH_WEIGHT(p) {
-        z[i] = (real)((double)z[i] / (1 + nu[lane] * step_at(s, i)));
     }
 }
 
@@ -211,10 +236,12 @@ static void keep_signs(const gdn_term *box, const void *metric, void *weights) {
             z[i] = 0;
 }
 
-static void project_groups(const gdn_term *term, steps s, real limit, real *z) {
+static void project_groups(const gdn_term *term, steps s, real limit, bool exact, real *z) {
     const double strength = gdn_term_strength(term);
     for (panel p = {0}; strength > 0 && next_panel(term, &p);) {
-        if (gdn_term_kind_of(term) == GDN_GROUP_L1)
+        if (gdn_term_kind_of(term) == GDN_GROUP_L1 && exact)
+            shrink_groups_exactly(p, strength, s, limit, z);
+        else if (gdn_term_kind_of(term) == GDN_GROUP_L1)
             shrink_groups(p, strength, s, limit, z);
         else if (gdn_term_kind_of(term) == GDN_L1_BALL)
             project_l1(p, strength, s, z);
@@ -223,11 +250,11 @@ static void project_groups(const gdn_term *term, steps s, real limit, real *z) {
     }
 }
 
-static void project(const gdn_term *term, double limit, void *metric, void *w) {
+static void project(const gdn_term *term, double limit, bool exact, void *metric, void *w) {
     if (gdn_term_kind_of(term) == GDN_BOX)
         clamp(term, metric, w);
     else
-        project_groups(term, (steps){metric, 0}, (real)limit, w);
+        project_groups(term, (steps){metric, 0}, (real)limit, exact, w);
 }
 
 static void prox(const gdn_term *term, double step, void *weights) {
@@ -236,7 +263,8 @@ static void prox(const gdn_term *term, double step, void *weights) {
     if (kind == GDN_BOX) {
         clamp(term, NULL, w);
     } else if (kind >= GDN_GROUP_L1) {
-        project_groups(term, (steps){NULL, kind == GDN_GROUP_L1 ? (real)step : 1}, INFINITY, w);
+        project_groups(term, (steps){NULL, kind == GDN_GROUP_L1 ? (real)step : 1}, INFINITY, false,
+                       w);
     } else {
         const double amount = step * gdn_term_strength(term);
         const real keep = (real)(kind == GDN_L2 ? 1 / (1 + amount) : 1 - amount);

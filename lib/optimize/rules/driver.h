@@ -61,7 +61,7 @@ GDN_INLINE void drive_loop(const gdn_step *step, const gdn_span *span, int form,
          * one step from wiping out a large weight. */
         f.w[i] = thresholds ? soft_threshold(z, real_min(l1 * rate, real_abs(u.move) + limit)) : z;
         if (records) /* never 0, which would exempt the weight from constraints */
-            metric[i] = real_max(rate, REAL_MIN);
+            metric[i] = real_max(rate, real_max(REAL_MIN, (real)1e-150));
     }
 }
 
