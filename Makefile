@@ -127,6 +127,12 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/libgdn.so
 	@mkdir -p $(@D)
 	$(LINK) $< $(USE_SHARED) $$(sed -n 's|^/\* link: \(.*\) \*/$$|\1|p' tests/bench/$*.c) -o $@
 
+# The readers belong to the command, so the program that times them links its objects.
+$(BUILD)/bench/reading: $(BUILD)/obj/tests/bench/reading.o $(BUILD)/libgdn.a \
+    $(filter $(BUILD)/obj/src/read/%,$(COMMAND_OBJECTS))
+	@mkdir -p $(@D)
+	$(LINK) $(filter %.o,$^) $(BUILD)/libgdn.a $(COMMAND_LIBS) $(LIBS) -o $@
+
 PEERS ?= $(BUILD)/peers
 $(PEERS)/bin/python:
 	micromamba create -y -p $(abspath $(PEERS)) -c conda-forge --file tests/bench/peers.txt

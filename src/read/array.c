@@ -87,7 +87,8 @@ static bool convert(const reader *self, const array_header *header, const char *
 /* Memory grows with what has arrived, and never on the header's word alone. */
 static bool read_values(reader *self, const array_header *header, size_t total, gdn_dtype dtype,
                         buffer *values, bool *finite) {
-    for (size_t done = 0; done < total; done += BLOCK) {
+    size_t done = 0;
+    do {
         const size_t count = total - done < BLOCK ? total - done : BLOCK;
         const char *bytes = source_take(&self->source, count * header->element_size);
         if (!bytes)
@@ -98,7 +99,8 @@ static bool read_values(reader *self, const array_header *header, size_t total, 
             return false;
         *finite &= convert(self, header, bytes, count, dtype, out);
         values->size += count * value_size(dtype);
-    }
+        done += count;
+    } while (done < total);
     if (source_take(&self->source, 1))
         return FAIL(self, "it goes on after the %zu values that its header promises", total);
     return source_sound(self);

@@ -96,7 +96,7 @@ static bool all_whole(const value_set *set) {
 static bool look_like_classes(const value_set *set, size_t rows) {
     const double *values = set->values.bytes;
     const size_t count = set->count;
-    if (count > MANY_CLASSES || !all_whole(set))
+    if (count == 0 || count > MANY_CLASSES || !all_whole(set))
         return false;
     const bool run =
         (values[0] == 0 || values[0] == 1) && values[count - 1] - values[0] == (double)(count - 1);

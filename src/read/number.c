@@ -45,9 +45,10 @@ static const char *scan_slowly(const char *text, const char *end, char mark, dou
     if (mark != '.') {
         if (end - text >= LONGEST_SHOWN)
             return NULL;
-        for (size_t i = 0; text + i < end; i++)
-            copy[i] = text[i] == mark ? '.' : text[i];
-        copy[end - text] = '\0';
+        *(char *)mempcpy(copy, text, (size_t)(end - text)) = '\0';
+        char *found = strchr(copy, mark);
+        if (found)
+            *found = '.';
     }
     *value = strtod(mark == '.' ? text : copy, NULL);
     return end;
@@ -139,7 +140,7 @@ bool read_shown_number(const char *text, char mark, double *value) {
     const char *end = scan_number(text, mark, value);
     if (end && !*end)
         return true;
-    char plain[LONGEST_SHOWN + sizeof "e-2"];
+    char plain[LONGEST_SHOWN + sizeof "e-2"] = "";
     if (strlen(text) >= LONGEST_SHOWN)
         return false;
     skip_spaces(&text);
@@ -154,12 +155,11 @@ bool read_shown_number(const char *text, char mark, double *value) {
             *out++ = *text++;
     skip_spaces(&text);
     if (*text == '%') {
-        out = stpcpy(out, "e-2");
+        memcpy(out, "e-2", sizeof "e-2");
         text++;
     } else if (!priced) {
         skip_any(&text, currencies);
     }
-    *out = '\0';
     if (bracketed && *text++ != ')')
         return false;
     skip_spaces(&text);
@@ -191,6 +191,14 @@ bool resembles_number(const char *text) {
         return false;
     const char *rest = at + strspn(at, "0123456789.,-/:'\")%");
     return !*rest || *rest == ' ' || rest - after > 1;
+}
+
+cell_kind kind_of_cell(const char *text) {
+    double value;
+    if (read_shown_number(text, '.', &value) || read_shown_number(text, ',', &value) ||
+        resembles_number(text))
+        return CELL_NUMBER;
+    return means_missing(text) ? CELL_MISSING : CELL_WORD;
 }
 
 void name_number(double value, char name[NUMBER_NAME_SIZE]) {

@@ -27,6 +27,11 @@ bool means_missing(const char *text);
 /* Whether a text is a date, a time, or a quantity such as "12 kg", and so not a category's name. */
 bool resembles_number(const char *text);
 
+typedef enum { CELL_MISSING, CELL_NUMBER, CELL_WORD } cell_kind;
+
+/* A date or a quantity counts as a number, so that it is refused and not made a category. */
+cell_kind kind_of_cell(const char *text);
+
 enum { NUMBER_NAME_SIZE = 32 };
 
 /* One spelling for each value, so that the labels +1, 1 and 1.0 are one class. */

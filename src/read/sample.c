@@ -21,14 +21,6 @@ const char *sample_cell(const sample *self, const sample_row *row, size_t field)
            ((const size_t *)self->starts.bytes)[row->first + field];
 }
 
-cell_kind kind_of_cell(const char *text) {
-    double value;
-    if (read_shown_number(text, '.', &value) || read_shown_number(text, ',', &value) ||
-        resembles_number(text))
-        return CELL_NUMBER;
-    return means_missing(text) ? CELL_MISSING : CELL_WORD;
-}
-
 column_kind sample_vote(const sample *self, size_t first, size_t field) {
     size_t votes[3] = {0};
     for (size_t row = first; row < self->row_count; row++)

@@ -25,17 +25,12 @@ typedef struct {
     size_t first_data;        /* the row where the data begins */
 } sample;
 
-typedef enum { CELL_MISSING, CELL_NUMBER, CELL_WORD } cell_kind;
-
 /* sample.c. Settles the delimiter and the decimal mark. Free the sample even if it fails. */
 bool sample_take(reader *self, sample *out);
 void sample_free(sample *self);
 
 /* "" past the end of the row. */
 const char *sample_cell(const sample *self, const sample_row *row, size_t field);
-
-/* A date or a quantity counts as a number, so that it is refused and not made a category. */
-cell_kind kind_of_cell(const char *text);
 
 /* Whether a row has the table's width, leaving aside empty cells at its end. */
 static inline bool sample_fits(const sample *self, const sample_row *row) {

@@ -71,6 +71,9 @@ static bool refuse_as_names(reader *self, const table *cells, const column *of) 
 static bool check_words(reader *self, const table *cells, const column *of) {
     if (of->numeric_cells >= of->other_cells && of->other_cells) {
         self->line = of->first_other_line;
+        if (is_sparse(self->format))
+            return FAIL_IN(self, of, "'%.40s' is not a number, as most labels are",
+                           column_word(of, of->first_other));
         return FAIL_IN(self, of,
                        "'%.40s' is a word in a column of numbers; --categories %zu takes them all "
                        "as categories",
@@ -128,6 +131,12 @@ static bool put_stray_word(reader *self, table *cells, size_t index, const char 
     const column *of = &cells->columns[index];
     const size_t place = of->field + 1;
     double value;
+    if (cells->role == LABELS && of->declared && cells->rows == 1 && !self->options->schema &&
+        cells->width == 1 && kind_of_cell(text) == CELL_WORD)
+        return FAIL_IN(self, of,
+                       "the label '%.40s' is not a number to predict; words need --task classes "
+                       "and a model such as logistic",
+                       text);
     if (is_sparse(self->format))
         return FAIL_IN(self, of, "'%.40s' is not a number, as the other labels are", text);
     if (read_shown_number(text, self->decimal == '.' ? ',' : '.', &value))
@@ -137,9 +146,9 @@ static bool put_stray_word(reader *self, table *cells, size_t index, const char 
                        text, self->decimal == '.' ? "comma" : "point");
     if (self->line == self->first_row_line && !resembles_number(text))
         return FAIL_IN(self, of,
-                       "'%.40s' is not a number; if this line names the columns, give --header "
-                       "yes, and if not, --header no with --missing drop or mean",
-                       text);
+                       "'%.40s' is not a number; give --header yes if this line names the columns, "
+                       "--skip %zu if it is a title, or --header no with --missing if it is data",
+                       text, self->line);
     /* A text with digits in it holds something, which must not be thrown away as missing. */
     const bool has_digits = strpbrk(text, "0123456789") != NULL;
     if (self->missing != MISSING_REFUSED && !has_digits) {

@@ -238,3 +238,33 @@ TEST(a_schema_must_fit_its_model) {
     gdn_model_destroy(model);
     gdn_dataset_destroy(data);
 }
+
+static void *allocate_unless_due(void *countdown, size_t size) {
+    return (*(int *)countdown)-- == 0 ? NULL : malloc(size);
+}
+
+static void deallocate(void *countdown, void *block) {
+    (void)countdown;
+    free(block);
+}
+
+TEST(a_category_that_finds_no_memory_can_be_added_again) {
+    static int countdown = -1;
+    gdn_context *context = new_context(NULL);
+    OK(gdn_context_set_allocator(context, allocate_unless_due, deallocate, &countdown, NULL));
+    for (int due = 0; countdown < 0; due++) {
+        gdn_schema *schema;
+        OK(gdn_schema_create(context, NULL, &schema));
+        countdown = due;
+        for (int32_t i = 0; i < 30; i++) {
+            const char *column = new_text("c%d", i / 10), *category = new_text("%d", i % 10);
+            if (gdn_schema_add(schema, GDN_NAMES_COLUMNS, column, NULL) == GDN_E_MEMORY)
+                OK(gdn_schema_add(schema, GDN_NAMES_COLUMNS, column, NULL));
+            if (gdn_schema_add_category(schema, category) == GDN_E_MEMORY)
+                OK(gdn_schema_add_category(schema, category));
+            HOLDS(gdn_schema_find_input(schema, (size_t)i / 10, category) == i);
+        }
+        HOLDS(GET(schema, schema, "inputs") == 30);
+        gdn_schema_destroy(schema);
+    }
+}

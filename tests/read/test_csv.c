@@ -84,6 +84,10 @@ TEST(the_options_that_messages_name_settle_the_matter) {
     must_refuse(FILE_OF("1,0\n"), OPTIONS(.delimiter = "\""), "--delimiter takes");
 }
 
+TEST(a_regression_on_words_names_the_task) {
+    must_refuse(FILE_OF("a,y\n1,yes\n2,no\n"), OPTIONS(.task = TASK_TARGETS), "--task classes");
+}
+
 TEST(a_table_from_numpy_savetxt_is_read) {
     data_file data = must_read(FILE_OF("# a b y\n1.5e+00  2.0e+00 1.0e+00\n 3 4 0\n"), DEFAULTS);
     expect_rows(&data, NULL, "1 1.5 2 | 0 3 4");
