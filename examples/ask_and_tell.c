@@ -2,8 +2,6 @@
  * The function is Rosenbrock's, first free and then with x kept at or below ½. */
 #include "example.h"
 
-#include <gdn/solver.h>
-
 static double rosenbrock(const double w[2], double gradient[2]) {
     const double x = w[0], across = w[1] - x * x;
     gradient[0] = -400 * x * across - 2 * (1 - x);

@@ -6,8 +6,6 @@
  * The trainer refuses to run a solver on mini-batches, so this drives it by ask and tell. */
 #include "example.h"
 
-#include <gdn/solver.h>
-
 enum { N = 20, EXAMPLES = 2000, BATCH = 8, BATCHES = 4000 };
 
 static double x[EXAMPLES][N], y[EXAMPLES];

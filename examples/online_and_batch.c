@@ -3,8 +3,6 @@
  * cost. Online descent does not notice them. */
 #include "example.h"
 
-#include <gdn/spectrum.h>
-
 #include <stdbool.h>
 
 enum { N = 10, EXAMPLES = 200, COPIES = 10 };

@@ -29,7 +29,7 @@ void gdn_solver_begin(gdn_solver *solver, const void *w) {
     go_to(solver, w);
     gdn_float_leave(callers);
     solver->figures = (gdn_solver_figures){
-        .best_objective = INFINITY, .best_loss = INFINITY, .revisited = INFINITY};
+        .best_objective = HUGE_VAL, .best_loss = HUGE_VAL, .revisited = HUGE_VAL};
 }
 
 static double tolerance_of(const gdn_solver *solver) {
@@ -90,7 +90,7 @@ static bool place_trial(gdn_solver *solver) {
         solver->figures.forecast = sums[GDN_FORECAST];
         solver->figures.bends = sums[GDN_BENDS];
         if (!isfinite(sums[GDN_FORECAST]))
-            verdict = gdn_search_judge(&solver->search, NAN, NAN, 0, false);
+            verdict = gdn_search_judge(&solver->search, HUGE_VAL, HUGE_VAL, 0, false);
         else if (sums[GDN_LARGEST] == 0)
             verdict = gdn_search_judge_unmoved(&solver->search);
         else

@@ -43,8 +43,8 @@ static void fill_arrays(gdn_solver *solver) {
         vector->fill(solver->n, 0, a->l2);
     if (a->l1) {
         vector->fill(solver->n, 0, a->l1);
-        vector->fill(solver->n, -INFINITY, a->lower);
-        vector->fill(solver->n, INFINITY, a->upper);
+        vector->fill(solver->n, -HUGE_VAL, a->lower);
+        vector->fill(solver->n, HUGE_VAL, a->upper);
     }
     for (size_t t = 0; t < solver->terms.count; t++) {
         const gdn_term *term = &solver->terms.items[t];

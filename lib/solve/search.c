@@ -20,9 +20,9 @@ void gdn_search_begin(gdn_search *search, double value, double slope, double ste
                            .rounding = 4 * epsilon * fabs(value),
                            .origin = {0, value, slope},
                            .low = {0, 0, slope},
-                           .high = {INFINITY, INFINITY, INFINITY},
-                           .widths = {INFINITY, INFINITY},
-                           .turn = INFINITY};
+                           .high = {HUGE_VAL, HUGE_VAL, HUGE_VAL},
+                           .widths = {HUGE_VAL, HUGE_VAL},
+                           .turn = HUGE_VAL};
 }
 
 /* Where the minimum lies between two samples, as a share of the way from the lower one. */
@@ -84,7 +84,7 @@ gdn_verdict gdn_search_judge(gdn_search *search, double value, double slope, dou
     gdn_sample trial = {search->step, value - origin.value, slope};
     search->trials++;
     if (!isfinite(trial.value) || !isfinite(slope))
-        trial.value = trial.slope = INFINITY;
+        trial.value = trial.slope = HUGE_VAL;
     else if (slope >= 0)
         search->turn = fmin(search->turn, trial.step);
     if (search->last_resort != 0)

@@ -5,8 +5,6 @@
 
 #include "support/support.h"
 
-#include <gdn/solver.h>
-
 typedef double (*loss_fn)(const void *user, size_t n, const double *w, double *gradient);
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "solve/drive.h"
 #include "solve/solver.h"
 #include "support/models.h"
+#include "support/rationed.h"
 
 #include <fenv.h>
 
@@ -111,10 +112,10 @@ TEST(a_run_that_starts_at_the_minimum_converges_there) {
     gdn_solver_destroy(r.solver);
 }
 
-/* Fails on every fifth call. */
+/* Fails on every fifth call, if it is given somewhere to count them. */
 static gdn_status flaky_banana(void *calls, size_t n, const void *w, double *loss, void *gradient) {
     *loss = banana(NULL, n, w, gradient);
-    return ++*(int *)calls % 5 == 0 ? GDN_E_IO : GDN_OK;
+    return calls && ++*(int *)calls % 5 == 0 ? GDN_E_IO : GDN_OK;
 }
 
 static gdn_status cancel_or_fail(void *reports, const gdn_solver *solver, int32_t *cancel) {
@@ -197,39 +198,40 @@ TEST(a_tell_leaves_the_floating_point_flags_alone) {
     gdn_solver_destroy(r.solver);
 }
 
-/* Fails the allocation at which the count comes down to 0. */
-static void *rationed(void *left, size_t size) {
-    return (*(int *)left)-- == 0 ? NULL : malloc(size);
+static gdn_status solve_and_measure(gdn_context *context) {
+    gdn_objective *objective = NULL;
+    gdn_solver *solver = NULL;
+    gdn_spectrum *spectrum = NULL;
+    int32_t stop;
+    gdn_status status = gdn_solver_create(context, "lbfgs iterations=1", GDN_F64, 2, &solver);
+    THEN(status, attach(solver, "l2 alpha=1", 0, 2));
+    THEN(status, gdn_objective_create_function(context, NULL, GDN_F64, 2, flaky_banana, NULL, NULL,
+                                               &objective));
+    THEN(status, gdn_solver_minimize(solver, objective, NULL, NULL, &stop));
+    THEN(status, gdn_spectrum_create(context, "", objective, GDN_F64, 2, banana_start, &spectrum));
+    gdn_spectrum_destroy(spectrum);
+    gdn_solver_destroy(solver);
+    gdn_objective_destroy(objective);
+    return status;
 }
 
-static void give_back(void *left, void *block) {
-    (void)left;
-    free(block);
+TEST(any_allocation_of_a_solver_or_a_spectrum_may_fail) {
+    fail_each_allocation(solve_and_measure);
 }
 
-TEST(any_allocation_may_fail_and_a_run_makes_none) {
-    static int left = -1;
-    gdn_context *context = new_context(NULL);
-    OK(gdn_context_set_allocator(context, rationed, give_back, &left, NULL));
-    for (int ration = 0; left < 0; ration++) {
-        gdn_solver *solver;
-        left = ration;
-        const gdn_status status = gdn_solver_create(context, "lbfgs", GDN_F64, 1, &solver);
-        HOLDS(status == (left < 0 ? GDN_E_MEMORY : GDN_OK));
-        gdn_solver_destroy(solver);
-    }
-    for (int ration = 0; ration < 3; ration++) {
-        left = -1;
-        run r = begin_run(context, "lbfgs", GDN_F64, 1, NULL, springs, (double[]){3});
-        left = ration;
-        const gdn_status status = attach(r.solver, "l1 alpha=1", 0, 1);
-        HOLDS(status == (left < 0 ? GDN_E_MEMORY : GDN_OK));
-        left = 0;
-        finish_run(&r);
-        HOLDS(left == 0);
-        NEAR(r.w[0], status == GDN_OK ? 2 : 3, 1e-12);
-        gdn_solver_destroy(r.solver);
-    }
+LOOP_TEST(attaching_is_all_or_nothing_and_a_run_allocates_nothing, 3) {
+    ration book = {0};
+    gdn_context *context = rationed_context(&book);
+    run r = begin_run(context, "lbfgs", GDN_F64, 1, NULL, springs, (double[]){3});
+    book.failing = book.requests + 1 + (size_t)_i;
+    const gdn_status status = attach(r.solver, "l1 alpha=1", 0, 1);
+    const size_t requests = book.requests;
+    HOLDS(status == (requests >= book.failing ? GDN_E_MEMORY : GDN_OK));
+    finish_run(&r);
+    HOLDS(book.requests == requests);
+    NEAR(r.w[0], status == GDN_OK ? 2 : 3, 1e-12);
+    gdn_solver_destroy(r.solver);
+    gdn_context_destroy(context);
 }
 
 static gdn_state *state_of(gdn_solver *solver) {

@@ -1,8 +1,6 @@
 #include "support/cloud.h"
 #include "support/models.h"
 
-#include <gdn/spectrum.h>
-
 /* ½ wᵀ Q diag(values) Q w, where Q is the reflection in the plane across (1, ..., 1). */
 typedef struct {
     gdn_dtype dtype;
