@@ -9,9 +9,9 @@
  * Its μ has the units of 1/loss. The default takes the units out. A gain is η = s·p, where s is
  * shared and p = lr·c/r is Adagrad's rate times a bounded factor c. v is held in units of s:
  *
- *     s ← s · exp(−μₛ g·v / rms(g·v))         μₛ = μ (0.07 + 300/(t + 50))
+ *     s ← s · exp(−μₛ g·v / rms(g·v))         μₛ = μ (0.04 + 200/(t + 50))
  *     r ← √(r² + g²)
- *     c ← c · exp(−μₜ sign(v) g/r)            μₜ = μ √min(t + 10, 1000),  1/30 ≤ c ≤ 30
+ *     c ← c · exp(−μₜ sign(v) g/r)            μₜ = μ √min(t + 50, 2000),  1 ≤ c ≤ 10⁴
  *     w ← w − s p g
  *     v ← λ v − p (g + λ s h)
  *
@@ -41,7 +41,7 @@ enum { PUBLISHED = 0, NORMALIZED = 1, DEFERRED = 2 };
 
 static const gdn_option options[] = {
     [GDN_LR] = GDN_LR_OPTION(0.1),
-    [MU] = {"mu", 0.03, 0, FLT_MAX, GDN_LIVE, "how fast the gains adapt"},
+    [MU] = {"mu", 0.05, 0, FLT_MAX, GDN_LIVE, "how fast the gains adapt"},
     [LAMBDA] = {"lambda", 0.999, 0, 1, 0, "the decay of v"},
     [NORMALIZE] = {"normalize", 1, 0, 1, GDN_WHOLE, "adapt at the same pace at any scale"},
     [GUARD] = {"guard", 1, 0, 1, GDN_WHOLE, "keep the gains within what the curvature allows"},
@@ -67,8 +67,7 @@ GDN_INLINE real product_at(const frame *f, size_t i) {
 
 /* c, which is 1 before the weight's first step. */
 GDN_INLINE real factor_at(const frame *f, size_t i) {
-    const real root = f->state[ROOT][i], factor = f->state[GAIN][i] * root;
-    return root > 0 ? factor : 1;
+    return real_max(f->state[GAIN][i] * f->state[ROOT][i], 1);
 }
 
 /* The survey: the sums that the shared gain and the guard need. */
@@ -130,7 +129,7 @@ static void survey(const gdn_step *step, const gdn_span *span, double sums[GDN_M
 /* μₛ starts large, to cross the decades between a poor lr and a good one, and ends small, so that
  * noise does not shake s. */
 static double shared_pace(const gdn_step *step) {
-    return step->lr > 0 ? fmin(step->options[MU] * (0.07 + 300 / (step->t + 50)), 1) : 0;
+    return step->lr > 0 ? fmin(step->options[MU] * (0.04 + 200 / (step->t + 50)), 1) : 0;
 }
 
 /* g·v over its root mean square in the last 30 steps or so. */
@@ -148,6 +147,10 @@ static bool probes(gdn_step *step) {
         memory[PROBES] >= MAX_PROBES)
         return false;
     memory[PROBES] += step->lr > 0;
+
+    /* Each weight's first move is s·lr. A loss with no curvature has only this to guard it. */
+    if (step->options[NORMALIZE])
+        memory[LOG_SHARED] = -log(fmax(step->lr, 1));
     return true;
 }
 
@@ -174,7 +177,7 @@ static double advance_shared(gdn_step *step) {
         memory[CALIBRATED] = 1;
 
     /* A loss with no minimum would drive s out of float32's range. */
-    memory[LOG_SHARED] = fmin(fmax(next, -70), 40);
+    memory[LOG_SHARED] = fmin(fmax(next, -70), 40 - log(fmax(step->lr, 1)));
     return shared;
 }
 
@@ -191,12 +194,14 @@ static gdn_status prepare(gdn_step *step) {
                         gdn_dtype_name(REAL_DTYPE));
     k[K_SHARED] = probes(step) ? 0 : advance_shared(step);
     if (option[NORMALIZE]) {
+        /* √t·g/r is g over its root mean square. The cap on t keeps a rare input from counting as
+         * an outlier each time it occurs. */
         const bool moves = k[K_SHARED] * step->lr > 0;
-        k[K_MU] = moves ? fmin(option[MU] * sqrt(fmin(step->t + 10, 1000)), FLT_MAX) : 0;
+        k[K_MU] = moves ? fmin(option[MU] * sqrt(fmin(step->t + 50, 2000)), FLT_MAX) : 0;
         k[K_MAX_SQUARE] = REAL_MAX / 2;
-        k[K_MAX_RISE] = 0.7;
-        k[K_MIN_FACTOR] = 1.0 / 30;
-        k[K_MAX_FACTOR] = 30;
+        k[K_MAX_RISE] = 0.25;
+        k[K_MIN_FACTOR] = 1;
+        k[K_MAX_FACTOR] = 1e4;
         k[K_MAX_PUSH] = 4;
         step->reach = k[K_SHARED];
         step->memory[MEAN_ROOT] = sums[SUM_ROOTS] / fmax(sums[SUM_COUNT], 1);
@@ -216,11 +221,11 @@ GDN_INLINE void adapt_published(const frame *f, size_t i, real g) {
     v[i] = multiply_add(-f->lr * gain[i], multiply_add(lambda, h, g), lambda * v[i]);
 }
 
-/* Advances weight i's r and gain by the default rule, and gives c and 1/r. */
 typedef struct {
-    real factor, inverse;
+    real factor, inverse; /* c and 1/r */
 } scaling;
 
+/* Advances weight i's r and gain by the default rule. */
 GDN_INLINE scaling adapt_gain(const frame *f, size_t i, real g, real force) {
     const real *k = f->k;
     const real old = factor_at(f, i), v = f->state[V][i], last = f->state[ROOT][i];
