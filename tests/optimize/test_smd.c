@@ -338,11 +338,12 @@ LOOP_TEST(a_gain_is_the_step_per_unit_of_gradient, variant_count()) {
 
 /* On the bowl, a stable gain is below 2. */
 LOOP_TEST(the_first_call_only_sets_v_and_the_first_move_is_guarded, 2) {
-    run r = start(variant_at(0), new_text("smd lr=1000 mu=0 normalize=%d", _i), 1, NULL);
+    run r =
+        start(variant_at(0), new_text("smd lr=1000 mu=0 normalize=%d", _i), 1, &(double){2.875});
     descend(&r, bowl, 1);
-    HOLDS(r.w[0] == 0 && r.v[0] > 0);
+    HOLDS(r.w[0] == 2.875 && r.v[0] > 0);
     descend(&r, bowl, 1);
-    HOLDS(r.w[0] > 3 && r.w[0] < 6 && gain(&r, 0) < 2);
+    HOLDS(r.w[0] > 3 && r.w[0] < 3.125 && gain(&r, 0) < 2);
     descend(&r, bowl, 100);
     settles_at(&r, centre, 1e-6);
 }

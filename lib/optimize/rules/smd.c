@@ -88,7 +88,7 @@ GDN_INLINE void survey_weight(int form, const frame *f, size_t i, real least_roo
     }
     if (form == (NORMALIZED | DEFERRED)) {
         force = f->state[FORCE][i];
-        p = (v == 0) & (force != 0) ? 0 : p; /* a pinned weight cannot overshoot */
+        p = ((v == 0) & (force != 0)) ? 0 : p; /* a pinned weight cannot overshoot */
     }
     sums->gv[lane] = multiply_add(g + force, v, sums->gv[lane]);
     sums->vh[lane] = multiply_add(v, h, sums->vh[lane]);
