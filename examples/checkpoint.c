@@ -38,7 +38,7 @@ static void train(const char *path, int last_step, double *w) {
     gdn_dropout *dropout;
     CHECK(gdn_dropout_create(NULL, "p=0.1", &dropout));
     for (int step = (int)first_step; step < last_step; step++) {
-        double g[N];
+        double g[N] = {0};
         CHECK(gdn_dropout_apply(dropout, step, GDN_F64, ROWS * N, data.x, batch.x));
         loss(&batch, w, g);
         CHECK(gdn_optimizer_step(optimizer, GDN_F64, N, w, g));

@@ -15,7 +15,7 @@ static void train(double p, double *w) {
     CHECK(gdn_optimizer_create(NULL, "momentum", GDN_F64, N, &optimizer));
     dropped = training;
     for (int step = 0; step < STEPS; step++) {
-        double g[N];
+        double g[N] = {0};
         CHECK(gdn_dropout_apply(dropout, step, GDN_F64, ROWS * N, training.x, dropped.x));
         loss(&dropped, w, g);
         CHECK(gdn_optimizer_set(optimizer, "lr", 0.02 * pow(0.9992, step)));
@@ -35,7 +35,7 @@ int main(void) {
     puts("   p   training loss   test loss     gap   distance from ridge");
     for (int level = 0; level < 3; level++) {
         const double p = level / 4.0;
-        double w[N] = {0}, expected[N];
+        double w[N] = {0}, expected[N] = {0};
         train(p, w);
         ridge(&training, p / (1 - p), expected);
         const double miss = distance(N, w, expected) / sqrt(dot(N, w, w));

@@ -28,7 +28,7 @@ static void the_two_curves(void) {
 static void validation_picks_the_strength(void) {
     enum { N = 40 };
     const double lr = 0.05;
-    double truth[N], w[N] = {0}, g[N], best_step;
+    double truth[N], w[N] = {0}, g[N] = {0}, best_step;
     for (size_t j = 0; j < N; j++)
         truth[j] = 0.2;
     draw_problem(&training, 50, N, truth, 1, 1);

@@ -15,7 +15,7 @@ static void train_on_noisy_inputs(double deviation, double *w) {
     CHECK(gdn_optimizer_create(NULL, "sgd", GDN_F64, N, &optimizer));
     noisy = clean;
     for (int step = 0; step < STEPS; step++) {
-        double g[N];
+        double g[N] = {0};
         CHECK(gdn_augment_apply(augment, step, GDN_F64, ROWS, N, clean.x, noisy.x));
         loss(&noisy, w, g);
         CHECK(gdn_optimizer_set(optimizer, "lr", 2.0 / (step + 10))); /* averages the noise out */
@@ -30,7 +30,7 @@ int main(void) {
     puts("   s   trained on noisy inputs        ridge with α = s²");
     for (int level = 0; level <= 3; level++) {
         const double deviation = level / 2.0;
-        double w[N] = {0}, expected[N];
+        double w[N] = {0}, expected[N] = {0};
         train_on_noisy_inputs(deviation, w);
         ridge(&clean, deviation * deviation, expected);
         printf("%4.1f  %6.3f %6.3f %6.3f %6.3f    %6.3f %6.3f %6.3f %6.3f\n", deviation, w[0], w[1],

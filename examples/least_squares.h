@@ -91,7 +91,7 @@ static inline void descend(const problem *p, const char *method, const char *pen
         gdn_regularizer_destroy(regularizer);
     }
     for (int step = 0; step < steps; step++) {
-        double g[MOST_WEIGHTS];
+        double g[MOST_WEIGHTS] = {0};
         loss(p, w, g);
         CHECK(gdn_optimizer_step(optimizer, GDN_F64, p->n, w, g));
     }

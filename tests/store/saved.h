@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+#define FIXTURE(name) "tests/store/format1/" name ".safetensors"
+
 typedef struct {
     char *data;
     size_t size;

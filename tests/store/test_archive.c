@@ -1,4 +1,6 @@
 #include "store/saved.h"
+#include "store/tiny.h"
+#include "support/rationed.h"
 
 #include "base/state.h"
 
@@ -179,77 +181,52 @@ TEST(an_archive_that_could_not_be_loaded_is_not_saved) {
     gdn_archive_destroy(archive);
 }
 
-/* An allocator that refuses one request, and keeps count of the others. */
-typedef struct {
-    size_t requests, refused, live, largest;
-} ledger;
+static gdn_status add_a_run_to_a_model(gdn_context *context) {
+    static const float w = 1;
+    gdn_objective *objective = tiny_objective(TINY_NOISY);
+    gdn_archive *archive = NULL;
+    gdn_model *model = NULL;
+    gdn_trainer *trainer = NULL;
+    size_t size;
+    gdn_status status = gdn_archive_load(context, FIXTURE("model"), &archive);
+    THEN(status, gdn_archive_read_model(archive, "model", &model));
+    THEN(status, gdn_trainer_load(context, FIXTURE("run"), objective, objective, &trainer));
+    THEN(status, gdn_archive_add_trainer(archive, "trainer", trainer));
+    THEN(status, gdn_archive_add_text(archive, "note", "hello"));
+    THEN(status, gdn_archive_add_array(archive, "w", GDN_F32, 1, &w));
+    THEN(status, gdn_archive_save_memory(archive, 0, NULL, &size));
+    gdn_trainer_destroy(trainer);
+    gdn_model_destroy(model);
+    gdn_archive_destroy(archive);
+    gdn_objective_destroy(objective);
+    return status;
+}
 
-static void *allocate(void *user, size_t size) {
-    ledger *book = user;
-    if (++book->requests == book->refused)
-        return NULL;
-    book->live++;
-    book->largest = size > book->largest ? size : book->largest;
-    return malloc(size);
+TEST(any_allocation_of_a_load_or_a_save_may_fail) {
+    fail_each_allocation(add_a_run_to_a_model);
+}
+
+static void *allocate_a_page_at_most(void *user, size_t size) {
+    (void)user;
+    return size <= 4096 ? malloc(size) : NULL;
 }
 
 static void deallocate(void *user, void *block) {
-    ((ledger *)user)->live--;
+    (void)user;
     free(block);
-}
-
-static gdn_context *context_on(ledger *book) {
-    gdn_context *context;
-    OK(gdn_context_create(NULL, &context));
-    OK(gdn_context_set_allocator(context, allocate, deallocate, book, NULL));
-    return context;
-}
-
-static gdn_status load_add_and_save(gdn_context *context, const char *path, gdn_archive **archive,
-                                    gdn_early_stop **early_stop) {
-    static const float w = 1;
-    size_t size;
-    GDN_TRY(gdn_archive_load(context, path, archive));
-    GDN_TRY(gdn_archive_read_early_stop(*archive, "stop", early_stop));
-    GDN_TRY(gdn_archive_add_early_stop(*archive, "again", *early_stop));
-    GDN_TRY(gdn_archive_add_text(*archive, "note", "hello"));
-    GDN_TRY(gdn_archive_add_array(*archive, "w", GDN_F32, 1, &w));
-    return gdn_archive_save_memory(*archive, 0, NULL, &size);
-}
-
-TEST(any_allocation_may_fail) {
-    const char *path = new_path("a.gdn");
-    gdn_archive *archive = new_archive();
-    add_early_stop(archive, "stop");
-    OK(gdn_archive_save(archive, path));
-    gdn_archive_destroy(archive);
-    gdn_status status = GDN_E_MEMORY;
-    for (size_t refused = 1; status != GDN_OK; refused++) {
-        ledger book = {.refused = refused};
-        gdn_context *context = context_on(&book);
-        gdn_early_stop *early_stop = NULL;
-        status = load_add_and_save(context, path, &archive, &early_stop);
-        HOLDS(status == (book.requests >= refused ? GDN_E_MEMORY : GDN_OK));
-        gdn_early_stop_destroy(early_stop);
-        gdn_archive_destroy(archive);
-        gdn_context_destroy(context);
-        HOLDS(book.live == 0);
-    }
 }
 
 TEST(a_save_makes_no_copy_of_large_arrays) {
     enum { N = 100000 };
-    ledger book = {0};
-    gdn_context *context = context_on(&book);
+    gdn_context *context = new_context(NULL);
+    OK(gdn_context_set_allocator(context, allocate_a_page_at_most, deallocate, NULL, NULL));
     gdn_archive *archive;
-    gdn_early_stop *early_stop;
-    OK(gdn_early_stop_create(NULL, NULL, GDN_F32, N, &early_stop));
+    gdn_optimizer *optimizer;
+    OK(gdn_optimizer_create(NULL, "adam", GDN_F32, N, &optimizer));
     OK(gdn_archive_create(context, &archive));
     OK(gdn_archive_add_array(archive, "w", GDN_F32, N, new_zeros(GDN_F32, N)));
-    OK(gdn_archive_add_early_stop(archive, "stop", early_stop));
+    OK(gdn_archive_add_optimizer(archive, "optimizer", optimizer));
     OK(gdn_archive_save(archive, new_path("large.gdn")));
-    HOLDS(book.largest < 4096);
     gdn_archive_destroy(archive);
-    gdn_early_stop_destroy(early_stop);
-    gdn_context_destroy(context);
+    gdn_optimizer_destroy(optimizer);
 }

@@ -3,8 +3,6 @@
 #include "store/saved.h"
 #include "store/tiny.h"
 
-#define FIXTURE(name) "tests/store/format1/" name ".safetensors"
-
 static bool rewriting(void) {
     return getenv("GDN_REWRITE_FIXTURES") != NULL;
 }
