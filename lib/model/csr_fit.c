@@ -143,7 +143,6 @@ void gdn_csr_find_support(gdn_evaluator *evaluator, gdn_request *request) {
         count = (size_t)(offsets[1] - offsets[0]);
         if (count > 0)
             memcpy(support->list, data->indices + offsets[0], count * sizeof *data->indices);
-        gdn_csr_prefetch(data, request, 0, 1);
     } else {
         count = list_columns(support, data, request);
     }

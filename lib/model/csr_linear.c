@@ -83,6 +83,8 @@ static gdn_status evaluate(gdn_evaluator *evaluator, gdn_request *request) {
         return gdn_csr_evaluate(evaluator, request);
     const gdn_float_mode caller = gdn_float_enter();
     ((const gdn_csr_linear_kernels *)fit->engine_state)->online(fit, request);
+    gdn_csr_prefetch(fit->data, request, 0,
+                     1); /* here, its page walks overlap the loss's latency */
     if (request->norms)
         *request->norms =
             evaluator->vector->dot(request->support_count, request->gradient, request->gradient);

@@ -18,7 +18,7 @@ gdn_table gdn_sparse_table(const gdn_optimizer *optimizer, const gdn_zone *zone)
     const gdn_arrays *arrays = optimizer->arrays;
     const bool shrinks = is_exact(optimizer) && (zone->terms[GDN_L1] || zone->terms[GDN_GROUP_L1]);
     return (gdn_table){arrays->held, arrays->state[GDN_AVERAGE_STATE],
-                       shrinks ? arrays->marks : NULL, zone->terms[GDN_GROUP_L1], zone->clock};
+                       shrinks ? arrays->marks : NULL, zone->terms[GDN_GROUP_L1], &zone->clock};
 }
 
 static gdn_rows rows_of_run(const gdn_optimizer *optimizer, const gdn_run *run) {
@@ -70,9 +70,11 @@ static void find_runs(gdn_optimizer *optimizer) {
     for (size_t begin = 0, end; begin < count; begin = end) {
         gdn_zone *zone =
             &optimizer->zones.at[gdn_zones_find(&optimizer->zones, rows[begin] * width)];
-        const size_t first = zone->first, length = zone->end - first;
-        for (end = begin + 1; end < count && rows[end] * width - first < length;)
-            end++;
+        end = begin + 1;
+        if (end < count)
+            end += optimizer->kernels->count_within(count - end, rows + end,
+                                                    (uint32_t)(zone->first / width),
+                                                    (uint32_t)((zone->end - zone->first) / width));
         *run++ = (gdn_run){(uint32_t)begin, (uint32_t)end, zone};
     }
     optimizer->run_count = (size_t)(run - optimizer->arrays->compact.runs);
@@ -199,11 +201,10 @@ static void constrain_idle_rows(gdn_optimizer *optimizer) {
     optimizer->constrained = true;
 }
 
-static void store(gdn_optimizer *optimizer, const gdn_stepping *stepping) {
+static void store(gdn_optimizer *optimizer, double lr, double average_share) {
     const gdn_arrays *arrays = optimizer->arrays;
     for (size_t i = 0; i < optimizer->zones.count; i++)
-        advance_clock(optimizer, &optimizer->zones.at[i], stepping->step.lr,
-                      stepping->average_share);
+        advance_clock(optimizer, &optimizer->zones.at[i], lr, average_share);
     if (!optimizer->constrained)
         constrain_idle_rows(optimizer);
     for (size_t i = 0; i < optimizer->run_count; i++) {
@@ -212,8 +213,8 @@ static void store(gdn_optimizer *optimizer, const gdn_stepping *stepping) {
             continue;
         const gdn_rows some = rows_of_run(optimizer, run);
         const gdn_table table = gdn_sparse_table(optimizer, run->zone);
-        optimizer->kernels->write(&some, part_of(optimizer, arrays->compact.w, run),
-                                  stepping->average_share, &table);
+        optimizer->kernels->write(&some, part_of(optimizer, arrays->compact.w, run), average_share,
+                                  &table);
     }
     const gdn_rows all = {optimizer->row_count, optimizer->width, optimizer->rows, 0};
     for (size_t i = 0; i < GDN_MAX_STATES; i++)
@@ -221,19 +222,75 @@ static void store(gdn_optimizer *optimizer, const gdn_stepping *stepping) {
             optimizer->kernels->scatter(&all, arrays->compact.state[i], arrays->state[i]);
 }
 
-gdn_status gdn_sparse_step(gdn_optimizer *optimizer, const void *g, const void *hv) {
+/* Whether the step is the rule's own pass and no more: nothing to clip, freeze, project or carry.
+ */
+static bool is_plain(const gdn_optimizer *optimizer) {
+    const gdn_rule *rule = optimizer->rule;
+    const double *shared = optimizer->settings.shared;
+    return !rule->states[0].name && !rule->prepare && !rule->survey && !optimizer->arrays->metric &&
+           shared[GDN_CLIP] == 0 && shared[GDN_MAXIMIZE] == 0;
+}
+
+/* An online step is over so soon that gdn_step_run's bookkeeping would be a fifth of it. This gives
+ * the same weights, or returns false, having changed nothing, if the step needs a closer look. */
+static bool step_plainly(gdn_optimizer *optimizer, const void *g) {
+    const double safe = 1e18; /* far below what any rule refuses in either precision */
+    const gdn_run *runs = optimizer->arrays->compact.runs, *end = runs + optimizer->run_count;
+    const double norm = optimizer->vector->norm(optimizer->row_count * optimizer->width, g);
+    gdn_step step;
+    step.options = optimizer->settings.own;
+    step.t = (double)optimizer->steps + 1;
+    step.lr = gdn_optimizer_lr(optimizer);
+    step.scale = 1;
+    step.reach = 0;
+    memset(step.k, 0, sizeof step.k);
+    for (const gdn_run *run = runs; run < end; run++)
+        if (run->zone->frozen || !(norm * (1 + step.lr * run->zone->lr_scale) < safe))
+            return false;
+    for (const gdn_run *run = runs; run < end; run++) {
+        const gdn_zone *zone = run->zone;
+        const gdn_span span = {.count = (run->end - run->begin) * optimizer->width,
+                               .w = part_of(optimizer, optimizer->arrays->compact.w, run),
+                               .g = part_of(optimizer, g, run),
+                               .lr = step.lr * zone->lr_scale,
+                               .l2 = gdn_zone_alpha(zone, &optimizer->terms, GDN_L2),
+                               .l1 = gdn_zone_alpha(zone, &optimizer->terms, GDN_L1),
+                               .decay = gdn_zone_alpha(zone, &optimizer->terms, GDN_WEIGHT_DECAY),
+                               .hv = NULL,
+                               .state = {NULL, NULL, NULL, NULL},
+                               .metric = NULL,
+                               .before = NULL};
+        optimizer->rule->apply(&step, &span);
+    }
+    const bool averages = optimizer->arrays->state[GDN_AVERAGE_STATE];
+    const double average_share =
+        averages ? gdn_average_share(optimizer->settings.shared, optimizer->steps) : 0;
+    optimizer->steps++;
+    optimizer->grad_norm = norm;
+    store(optimizer, step.lr, average_share);
+    return true;
+}
+
+static gdn_status step_in_general(gdn_optimizer *optimizer, const void *g, const void *hv,
+                                  gdn_float_mode caller) {
     sparse_step self;
     self.stepping.optimizer = optimizer;
     self.stepping.state = optimizer->arrays->compact.state;
     self.stepping.sparse = true;
     self.stepping.walk = walk;
     self.stepping.project = project;
+    self.stepping.caller = caller;
     self.g = g;
     self.hv = optimizer->rule->direction ? hv : NULL;
-    self.stepping.caller = gdn_float_enter();
-    const gdn_status status = gdn_step_run(&self.stepping);
-    if (status == GDN_OK)
-        store(optimizer, &self.stepping);
-    gdn_float_leave(self.stepping.caller);
+    GDN_TRY(gdn_step_run(&self.stepping));
+    store(optimizer, self.stepping.step.lr, self.stepping.average_share);
+    return GDN_OK;
+}
+
+gdn_status gdn_sparse_step(gdn_optimizer *optimizer, const void *g, const void *hv) {
+    const gdn_float_mode caller = gdn_float_enter();
+    const bool done = is_plain(optimizer) && step_plainly(optimizer, g);
+    const gdn_status status = done ? GDN_OK : step_in_general(optimizer, g, hv, caller);
+    gdn_float_leave(caller);
     return status;
 }

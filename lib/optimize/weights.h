@@ -16,7 +16,7 @@ typedef struct {
     void *stored, *average; /* the whole tables; `average` may be NULL */
     double *marks;          /* NULL if nothing shrinks the idle rows */
     bool grouped;           /* the shrinkage is of each row's norm, not of each weight */
-    gdn_clock clock;
+    const gdn_clock *clock;
 } gdn_table;
 
 /* Penalties that lazy rows have missed, and the bound on a step's move. */
@@ -27,6 +27,9 @@ typedef struct {
 typedef struct gdn_weight_kernels {
     /* average ← average + share·(w − average), or w where it was NaN. */
     void (*average)(size_t n, double share, const void *w, void *average);
+
+    /* How many rows at the head of the list are among the `length` from `first`. */
+    size_t (*count_within)(size_t count, const uint32_t *rows, uint32_t first, uint32_t length);
 
     void (*gather)(const gdn_rows *rows, const void *table, void *values);
     void (*scatter)(const gdn_rows *rows, const void *values, void *table);

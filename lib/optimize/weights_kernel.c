@@ -1,4 +1,4 @@
-#include "kernel/real.h"
+#include "kernel/lanes.h"
 #include "optimize/weights.h"
 
 static void average(size_t n, double share, const void *weights, void *averages) {
@@ -15,22 +15,65 @@ GDN_INLINE size_t row_at(const gdn_rows *rows, size_t r) {
     return rows->listed ? rows->listed[r] : rows->first + r;
 }
 
+static size_t count_within(size_t count, const uint32_t *rows, uint32_t first, uint32_t length) {
+    enum { GROUP = VECTOR_BYTES / sizeof *rows };
+    size_t r = 0;
+    for (; r + GROUP <= count; r += GROUP) {
+        uint32_t farthest = 0;
+#pragma GCC unroll 1
+        for (size_t i = 0; i < GROUP; i++)
+            farthest = rows[r + i] - first > farthest ? rows[r + i] - first : farthest;
+        if (farthest >= length)
+            break;
+    }
+    while (r < count && rows[r] - first < length)
+        r++;
+    return r;
+}
+
+GDN_INLINE vreal vector_gather(const real *table, const uint32_t *rows) {
+    vreal v = {0};
+    GDN_UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        v[lane] = table[rows[lane]];
+    return v;
+}
+
+GDN_INLINE void vector_scatter(real *table, const uint32_t *rows, vreal v) {
+    GDN_UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        table[rows[lane]] = v[lane];
+}
+
 /* to ← factor·from, with the table on either side. */
 GDN_INLINE void move_rows(const gdn_rows *rows, real factor, const real *from, real *to,
                           bool to_table) {
     const size_t count = rows->count, width = rows->width;
+    const uint32_t *listed = rows->listed;
+    if (!listed) {
+        const size_t first = rows->first * width;
+        GDN_INDEPENDENT
+        for (size_t i = 0; i < count * width; i++)
+            to[to_table ? first + i : i] = factor * from[to_table ? i : first + i];
+        return;
+    }
     if (width == 1) {
-        for (size_t r = 0; r < count; r++)
-            to[to_table ? row_at(rows, r) : r] = factor * from[to_table ? r : row_at(rows, r)];
+        size_t r = 0;
+        for (; r + LANES <= count; r += LANES)
+            if (to_table)
+                vector_scatter(to, listed + r, factor * vector_load(from + r));
+            else
+                vector_store(to + r, factor * vector_gather(from, listed + r));
+        for (; r < count; r++)
+            to[to_table ? listed[r] : r] = factor * from[to_table ? r : listed[r]];
         return;
     }
     for (size_t r = 0; r < count; r++) {
-        const real *source = from + (to_table ? r : row_at(rows, r)) * width;
-        real *target = to + (to_table ? row_at(rows, r) : r) * width;
-        for (size_t i = 0; i < width; i += LANES) {
-            const size_t lanes = gdn_min_size(LANES, width - i);
-            vector_store_part(target + i, factor * vector_load_part(source + i, lanes), lanes);
-        }
+        const real *source = from + (to_table ? r : listed[r]) * width;
+        real *target = to + (to_table ? listed[r] : r) * width;
+        for (size_t i = 0; i < width; i += LANES)
+            vector_store_up_to(target + i, factor * vector_load_up_to(source + i, width - i),
+                               width - i);
     }
 }
 
@@ -50,17 +93,29 @@ static real group_factor(size_t width, const real *u, double shrinkage) {
 }
 
 static void read_weights(const gdn_rows *rows, const gdn_table *table, void *weights) {
-    const real scale = (real)table->clock.scale;
+    const real scale = (real)table->clock->scale;
     if (!table->marks) {
         move_rows(rows, scale, table->stored, weights, false);
         return;
     }
     const size_t width = rows->width;
-    for (size_t r = 0; r < rows->count; r++) {
+    size_t r = 0;
+    for (; width == 1 && rows->listed && !table->grouped && r + LANES <= rows->count; r += LANES) {
+        typedef double vwide __attribute__((vector_size(LANES * sizeof(double))));
+        vwide marks = {0};
+        GDN_UNROLL
+        for (int lane = 0; lane < LANES; lane++)
+            marks[lane] = table->marks[rows->listed[r + lane]];
+        const vreal owed = __builtin_convertvector(table->clock->shrinkage - marks, vreal);
+        const vreal u = vector_gather(table->stored, rows->listed + r);
+        const vreal taken = vector_select(u > owed, owed, vector_select(u < -owed, -owed, u));
+        vector_store((real *)weights + r, scale * (u - taken));
+    }
+    for (; r < rows->count; r++) {
         const size_t row = row_at(rows, r);
         const real *u = (const real *)table->stored + row * width;
         real *w = (real *)weights + r * width;
-        const double owed = table->clock.shrinkage - table->marks[row];
+        const double owed = table->clock->shrinkage - table->marks[row];
         const real factor = table->grouped ? scale * group_factor(width, u, owed) : scale;
         for (size_t i = 0; i < width; i++)
             w[i] = factor * soft_threshold(u[i], table->grouped ? 0 : (real)owed);
@@ -73,12 +128,12 @@ static void read_average(const gdn_rows *rows, const gdn_table *table, void *ave
     for (size_t r = 0; r < rows->count; r++)
         for (size_t i = 0, at = row_at(rows, r) * rows->width; i < rows->width; i++, at++)
             *mean++ =
-                (real)(table->clock.fade * (double)base[at] + table->clock.carry * (double)u[at]);
+                (real)(table->clock->fade * (double)base[at] + table->clock->carry * (double)u[at]);
 }
 
 static void write_weights(const gdn_rows *rows, const void *weights, double average_share,
                           const gdn_table *table) {
-    const gdn_clock *clock = &table->clock;
+    const gdn_clock *clock = table->clock;
     const real unscale = (real)(1 / clock->scale), *w = weights;
     if (table->average && clock->fade > 0) {
         /* The earlier steps' part of the average must not change with u. */
@@ -93,8 +148,11 @@ static void write_weights(const gdn_rows *rows, const void *weights, double aver
         }
     }
     move_rows(rows, unscale, w, table->stored, true);
-    for (size_t r = 0; table->marks && r < rows->count; r++)
-        table->marks[row_at(rows, r)] = clock->shrinkage;
+    const double shrinkage = clock->shrinkage;
+    if (table->marks)
+#pragma GCC unroll 4
+        for (size_t r = 0; r < rows->count; r++)
+            table->marks[rows->listed[r]] = shrinkage;
 }
 
 /* The proximal step of k steps' penalties at once, which is stable however large k is. */
@@ -120,4 +178,4 @@ static void charge(const gdn_rows *rows, const gdn_arrears *arrears, const void 
 }
 
 const gdn_weight_kernels GDN_VARIANT(gdn_weights) = {
-    average, gather, scatter, read_weights, read_average, write_weights, charge};
+    average, count_within, gather, scatter, read_weights, read_average, write_weights, charge};
