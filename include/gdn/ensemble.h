@@ -14,9 +14,10 @@
 typedef struct gdn_ensemble gdn_ensemble;
 
 /* Trains every member as `like` would be trained, with its settings, method and regularizers, but
- * with no validation. `like` is not changed or kept. Folds start from its weights, and the members
- * of a bag of networks from fresh draws. Which examples a member gets depends only on the spec and
- * the examples' number and classes. A member that diverges gives GDN_E_NONFINITE. */
+ * with no validation. `like` is not changed or kept, and must not have stepped yet. Folds start
+ * from its weights, and the members of a bag of networks from fresh draws. Which examples a member
+ * gets depends only on the spec and the examples' number and classes. A member that diverges gives
+ * GDN_E_NONFINITE. */
 GDN_API gdn_status gdn_ensemble_create(const gdn_trainer *like, const char *spec,
                                        gdn_ensemble **out);
 GDN_API void gdn_ensemble_destroy(gdn_ensemble *ensemble);

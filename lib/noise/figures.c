@@ -74,7 +74,8 @@ static double sigma2_of(const gdn_noise *noise, double scatter) {
 }
 
 static double from_sums(const gdn_noise *noise, figure which, range_sums sums) {
-    const double variance = sums.scatter / noise->size, freedom = (double)noise->batches - 1;
+    const double variance = sums.scatter / fmax(noise->size, 1);
+    const double freedom = (double)noise->batches - 1;
     switch (which) {
     case ZETA:
         return sums.bias + variance;

@@ -209,6 +209,9 @@ gdn_status gdn_ensemble_create(const gdn_trainer *like, const char *spec, gdn_en
     GDN_NEED(like);
     gdn_settings settings;
     GDN_TRY(gdn_settings_parse(&settings, &gdn_ensemble_family, spec));
+    if (like->step > 0)
+        return GDN_FAIL(GDN_E_STATE, "the trainer has already stepped, so its weights have seen "
+                                     "the examples that members are to leave out");
     const gdn_objective *objective = like->objective;
     const size_t members = (size_t)settings.own[MEMBERS];
     const size_t fewest = settings.kind == FOLDS ? members : 2;

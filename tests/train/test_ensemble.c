@@ -188,6 +188,8 @@ TEST(an_ensemble_refuses_data_and_models_that_do_not_fit_it) {
     FAILS(gdn_ensemble_score_held_out(folds, c.model, longer.data, "mse", &value), GDN_E_ARGUMENT,
           "trained on 6");
     gdn_ensemble_destroy(folds);
+    OK(gdn_trainer_run(likes[0], NULL, NULL, NULL));
+    FAILS(gdn_ensemble_create(likes[0], "bag", &folds), GDN_E_STATE, "already stepped");
     gdn_trainer_destroy(likes[0]);
     gdn_trainer_destroy(likes[1]);
     close_model_case(&c);
