@@ -61,6 +61,19 @@ def cancer():
 
 
 @functools.cache
+def digits():
+    x, y = datasets.load_digits(return_X_y=True)
+    return dense(x, y.astype(np.int32))
+
+
+@functools.cache
+def wine():
+    """The alcohol content, from the other measurements."""
+    x = datasets.load_wine().data
+    return dense(x[:, 1:], x[:, 0])
+
+
+@functools.cache
 def shirts():
     """One class in a hundred."""
     _, x, y = fashion()
@@ -89,12 +102,16 @@ PROBLEMS = {
     "784-64-10, batch 1024": Problem(fashion, "mlp hidden=64", "epochs=5 batch=1024"),
     "784-64-10, Hessian": Problem(fashion, "mlp hidden=64", "epochs=2 batch=64 curvature=hessian"),
     "784-64-10, dropout": Problem(fashion, "mlp hidden=64 dropout=0.3"),
+    "784-64-10, 10 epochs": Problem(fashion, "mlp hidden=64", "epochs=10 batch=64"),
+    "784-256-128-10": Problem(fashion, "mlp hidden=256,128", "epochs=2 batch=128"),
     "four tanh layers": Problem(fashion, "mlp hidden=64,64,64,64 activation=tanh"),
     "two sigmoid layers": Problem(fashion, "mlp hidden=64,64 activation=sigmoid"),
     "autoencoder": Problem(images, "autoencoder hidden=32", "epochs=1 batch=64"),
     "shirts, 1 in 100": Problem(shirts, "logistic", "epochs=1 batch=8"),
     "raw diabetes, linear": Problem(diabetes, "linear", "epochs=200 batch=16"),
     "raw diabetes, MLP": Problem(diabetes, "mlp hidden=32", "epochs=200 batch=16"),
+    "raw digits, MLP": Problem(digits, "mlp hidden=32,32 input_dropout=0.2", "epochs=30 batch=32"),
+    "raw wine, Huber": Problem(wine, "linear loss=huber", "epochs=300 batch=8"),
     "raw breast cancer": Problem(cancer, "logistic", "epochs=200 batch=16"),
 }
 

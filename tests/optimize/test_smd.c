@@ -1,4 +1,4 @@
-#include "support/support.h"
+#include "support/optimizers.h"
 
 #include "smd_reference.h"
 
@@ -40,13 +40,6 @@ static run start_at_rate(int index, size_t n, const double *w) {
                  new_text("smd lr=%g", rates[index % COUNT(rates)]), n, w);
 }
 
-static void attach(gdn_optimizer *optimizer, const char *spec, size_t n) {
-    gdn_regularizer *regularizer;
-    OK(gdn_regularizer_create(NULL, spec, &regularizer));
-    OK(gdn_optimizer_regularize(optimizer, regularizer, 0, n));
-    gdn_regularizer_destroy(regularizer);
-}
-
 static void read_back(run *r) {
     OK(gdn_optimizer_direction(r->optimizer, r->dtype, r->n, r->direction));
     for (size_t i = 0; i < r->n; i++) {
@@ -68,9 +61,7 @@ static void descend(run *r, problem *derivatives, int steps) {
 }
 
 static double gain(const run *r, size_t i) {
-    void *value = new_zeros(r->dtype, 1);
-    OK(gdn_optimizer_read_state(r->optimizer, "gain", i, r->dtype, 1, value));
-    return at(r->dtype, value, 0);
+    return at(r->dtype, state_of(r->optimizer, "gain"), i);
 }
 
 /* Checks the weights, and ends the run. */
@@ -195,7 +186,7 @@ LOOP_TEST(the_published_rule_agrees_with_numpy, variant_count()) {
     for (size_t k = 0; k < COUNT(references); k++) {
         run r = start(on, REFERENCE_SPEC, REFERENCE_N, w);
         if (references[k].regularizer[0])
-            attach(r.optimizer, references[k].regularizer, r.n);
+            OK(attach(r.optimizer, references[k].regularizer, 0, r.n));
         descend(&r, logistic, REFERENCE_STEPS);
         for (size_t i = 0; i < r.n; i++) {
             NEAR(gain(&r, i), references[k].gain[i], tolerance);
@@ -285,7 +276,7 @@ static const struct {
 LOOP_TEST(each_regularizer_settles_at_its_minimiser, COUNT(rates)) {
     for (size_t k = 0; k < COUNT(regularized); k++) {
         run r = start_at_rate(_i, 2, (double[]){-5, 7});
-        attach(r.optimizer, regularized[k].spec, 2);
+        OK(attach(r.optimizer, regularized[k].spec, 0, 2));
         descend(&r, regularized[k].derivatives, 1000);
         settles_at(&r, regularized[k].minimiser, 1e-5);
     }
@@ -293,7 +284,7 @@ LOOP_TEST(each_regularizer_settles_at_its_minimiser, COUNT(rates)) {
 
 LOOP_TEST(the_published_rule_settles_there_too, COUNT(regularized)) {
     run r = start(variant_at(_i % variant_count()), "smd normalize=0 guard=0 lambda=0.9", 2, NULL);
-    attach(r.optimizer, regularized[_i].spec, 2);
+    OK(attach(r.optimizer, regularized[_i].spec, 0, 2));
     descend(&r, regularized[_i].derivatives, 1000);
     settles_at(&r, regularized[_i].minimiser, 1e-5);
 }
@@ -301,7 +292,7 @@ LOOP_TEST(the_published_rule_settles_there_too, COUNT(regularized)) {
 /* At these minimisers g is far from 0, so gains that followed g alone would never come down. */
 LOOP_TEST(gains_come_down_under_a_penalty_or_a_constraint, 4) {
     run r = start_at_rate(_i + 3, 2, NULL);
-    attach(r.optimizer, regularized[_i].spec, 2);
+    OK(attach(r.optimizer, regularized[_i].spec, 0, 2));
     descend(&r, noisy_bowl, 5000);
     HOLDS(gain(&r, 0) < 0.02);
     settles_at(&r, regularized[_i].minimiser, 0.1);
@@ -311,7 +302,8 @@ TEST(group_l1_drops_a_weak_group_and_shrinks_a_strong_one) {
     const double left = 1 - 1 / sqrt(10), expected[][2] = {{0, 0}, {3 * left, left}};
     for (int strong = 0; strong < 2; strong++) {
         run r = start(variant_at(0), "smd", 2, (double[]){1, 1});
-        attach(r.optimizer, strong ? "group_l1 alpha=1 width=2" : "group_l1 alpha=4 width=2", 2);
+        OK(attach(r.optimizer, strong ? "group_l1 alpha=1 width=2" : "group_l1 alpha=4 width=2", 0,
+                  2));
         descend(&r, bowl, 1000);
         settles_at(&r, expected[strong], 0.03 * strong);
     }
@@ -320,7 +312,7 @@ TEST(group_l1_drops_a_weak_group_and_shrinks_a_strong_one) {
 TEST(weight_decay_goes_by_lr_and_not_by_the_gain) {
     run r = start(variant_at(0), "smd lr=0.1", 2, centre);
     r.scale = 0;
-    attach(r.optimizer, "weight_decay alpha=1", 2);
+    OK(attach(r.optimizer, "weight_decay alpha=1", 0, 2));
     descend(&r, bowl, 20);
     settles_at(&r, (double[]){3 * pow(0.9, 20), pow(0.9, 20)}, 1e-5);
 }
@@ -354,6 +346,18 @@ TEST(without_the_guard_the_first_call_moves_by_lr) {
     settles_at(&r, (double[]){0.25, 0.25}, 1e-6);
 }
 
+/* With g = h = 0, v only decays. */
+TEST(the_horizon_of_v_grows_in_a_long_run) {
+    run r = start((variant){.dtype = GDN_F64}, "smd", 1, NULL);
+    descend(&r, bowl, 1);
+    r.scale = 0;
+    descend(&r, bowl, 3999);
+    const double before = r.v[0];
+    descend(&r, bowl, 1);
+    NEAR(r.v[0] / before, 1 - 2.0 / 4001, 1e-12);
+    gdn_optimizer_destroy(r.optimizer);
+}
+
 TEST(a_sudden_rise_of_lr_is_guarded) {
     run r = start(variant_at(0), "smd", 2, NULL);
     descend(&r, tilted_bowl, 10);
@@ -365,7 +369,7 @@ TEST(a_sudden_rise_of_lr_is_guarded) {
     settles_at(&r, (double[]){3, -1}, 1e-4);
 }
 
-TEST(nothing_moves_or_adapts_while_lr_is_zero) {
+TEST(gains_do_not_wind_up_while_lr_is_zero) {
     run r = start(variant_at(0), "smd lr=0.01", 2, NULL);
     descend(&r, bowl, 10);
     const run before = r;
@@ -445,7 +449,7 @@ LOOP_TEST(lazy_sparse_steps_find_the_penalised_minimiser, 2 * COUNT(rates)) {
     gdn_optimizer *optimizer;
     OK(gdn_optimizer_create(NULL, new_text("smd sparse=lazy lr=%g", rates[_i / 2]), GDN_F64, 4,
                             &optimizer));
-    attach(optimizer, new_text("%s alpha=%g", l1 ? "l1" : "l2", alpha), 4);
+    OK(attach(optimizer, new_text("%s alpha=%g", l1 ? "l1" : "l2", alpha), 0, 4));
     OK(gdn_optimizer_hold(optimizer, 1, GDN_F64, 4, w));
     for (size_t t = 0; t < 2000; t++) {
         const size_t *row = &turns[t % COUNT(turns)];

@@ -13,7 +13,7 @@
  *     r ← √(r² + g²)
  *     c ← c · exp(−μₜ sign(v) g/r)            μₜ = μ √min(t + 50, 2000),  1 ≤ c ≤ 10⁴
  *     w ← w − s p g
- *     v ← λ v − p (g + λ s h)
+ *     v ← λₜ v − p (g + λₜ s h)               1 − λₜ = (1 − λ) / max(1, t/2000)
  *
  * The guard: ρ = s Σ p h² / |v·h| estimates the top eigenvalue of diag(η) H, and a step with
  * ρ > 1.5 is cut to that. The first call only sets v, so that the first move is guarded too.
@@ -181,33 +181,40 @@ static double advance_shared(gdn_step *step) {
     return shared;
 }
 
+static void prepare_normalized(gdn_step *step) {
+    const double *option = step->options;
+    double *k = step->k;
+
+    /* √t·g/r is g over its root mean square. The cap on t keeps a rare input from counting as an
+     * outlier each time it occurs. */
+    const double pace = option[MU] * sqrt(fmin(step->t + 50, 2000));
+    k[K_MU] = k[K_SHARED] * step->lr > 0 ? fmin(pace, FLT_MAX) : 0;
+
+    /* Gains judged over a fixed horizon fall too early in a long run. */
+    k[K_LAMBDA] = 1 - (1 - option[LAMBDA]) / fmax(1, step->t / 2000);
+
+    k[K_MAX_SQUARE] = REAL_MAX / 2;
+    k[K_MAX_RISE] = 0.25;
+    k[K_MIN_FACTOR] = 1;
+    k[K_MAX_FACTOR] = 1e4;
+    k[K_MAX_PUSH] = 4;
+    step->reach = k[K_SHARED];
+    step->memory[MEAN_ROOT] = step->sums[SUM_ROOTS] / fmax(step->sums[SUM_COUNT], 1);
+}
+
 static gdn_status prepare(gdn_step *step) {
     const double *option = step->options, *sums = step->sums;
     double *k = step->k;
-    k[K_MU] = option[MU];
-    k[K_LAMBDA] = option[LAMBDA];
-    k[K_SHARED] = 1;
-    if (!option[NORMALIZE] && !option[GUARD])
-        return GDN_OK;
     if (!isfinite(sums[SUM_GV] + sums[SUM_VH] + sums[SUM_PHH]))
         return GDN_FAIL(GDN_E_NONFINITE, "g and hv are too large for smd in %s; lower lr",
                         gdn_dtype_name(REAL_DTYPE));
-    k[K_SHARED] = probes(step) ? 0 : advance_shared(step);
-    if (option[NORMALIZE]) {
-        /* √t·g/r is g over its root mean square. The cap on t keeps a rare input from counting as
-         * an outlier each time it occurs. */
-        const bool moves = k[K_SHARED] * step->lr > 0;
-        k[K_MU] = moves ? fmin(option[MU] * sqrt(fmin(step->t + 50, 2000)), FLT_MAX) : 0;
-        k[K_MAX_SQUARE] = REAL_MAX / 2;
-        k[K_MAX_RISE] = 0.25;
-        k[K_MIN_FACTOR] = 1;
-        k[K_MAX_FACTOR] = 1e4;
-        k[K_MAX_PUSH] = 4;
-        step->reach = k[K_SHARED];
-        step->memory[MEAN_ROOT] = sums[SUM_ROOTS] / fmax(sums[SUM_COUNT], 1);
-    } else {
-        k[K_MU] *= k[K_SHARED];
-    }
+    k[K_SHARED] = 1;
+    if (option[NORMALIZE] || option[GUARD])
+        k[K_SHARED] = probes(step) ? 0 : advance_shared(step);
+    k[K_MU] = option[MU] * k[K_SHARED];
+    k[K_LAMBDA] = option[LAMBDA];
+    if (option[NORMALIZE])
+        prepare_normalized(step);
     return GDN_OK;
 }
 
