@@ -7,15 +7,16 @@
 #include "regularize/random_vector.h"
 
 /* One word for each lane of a vreal. */
-typedef uint32_t vlane_words __attribute__((vector_size(LANES * 4)));
+typedef int32_t vlane_words __attribute__((vector_size(LANES * 4)));
 
 /* Masks `count` values, up to WORDS. */
 GDN_INLINE void mask_piece(vwords words, uint32_t threshold, real scale, size_t count,
                            const real *x, real *y) {
+    const vwords passed = (vwords)(words >= threshold);
     for (size_t i = 0; i < WORDS && i < count; i += LANES) {
-        vlane_words drawn;
-        memcpy(&drawn, (const uint32_t *)&words + i, sizeof drawn);
-        const vbits kept = __builtin_convertvector(drawn >= threshold, vbits);
+        vlane_words part;
+        memcpy(&part, (const uint32_t *)&passed + i, sizeof part);
+        const vbits kept = __builtin_convertvector(part, vbits);
         if (count - i >= LANES)
             vector_store(y + i, (vreal)(kept & (vbits)(scale * vector_load(x + i))));
         else
