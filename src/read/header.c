@@ -82,6 +82,16 @@ static size_t count_known_names(const search *self, size_t row) {
     return count;
 }
 
+static bool has_known_category(const search *self, size_t row) {
+    const gdn_schema *schema = self->reader->options->schema;
+    const size_t columns = schema_size(schema, "columns");
+    for (size_t field = 0; field < self->sample->rows[row].reach; field++)
+        for (size_t known = 0; known < columns; known++)
+            if (gdn_schema_find_input(schema, known, cell(self, row, field)) >= 0)
+                return true;
+    return false;
+}
+
 /* A count of rows, as pandas and R write before the first column. */
 static bool counts_rows(const search *self, size_t first) {
     const size_t start = first < self->sample->row_count && *cell(self, first, 0) == '1';
@@ -163,34 +173,28 @@ static bool may_be_header(const search *self, size_t row) {
     return false;
 }
 
-/* The header's row, or the count of rows if none is found. `first` is the first that is no title.
+/* The header's row, or the count of rows if there is none. `first` is the first that is no title.
  */
 static size_t guess_header(search *self, size_t first) {
     sample *in = self->sample;
-    const gdn_schema *schema = self->reader->options->schema;
-    const bool named = !self->reader->labels_only &&
-                       gdn_schema_name(schema, GDN_NAMES_COLUMNS, 0) &&
-                       schema_size(schema, "header");
-    for (size_t row = 0; named && row < in->row_count && row < first + MOST_TITLES; row++)
-        if (sample_fits(in, &in->rows[row]) &&
-            count_known_names(self, row) >= schema_size(schema, "columns") &&
-            (row == first || !is_data(self, row)))
-            return row;
     if (heads_an_index(self, first))
         return first;
     in->row_names = lacks_only_row_names(self, first);
     if (in->row_names)
         return first;
-    const size_t best = best_header(self, first);
-    if (best == in->row_count || any_word_recurs(self, best))
-        return in->row_count;
-    if (self->numeric)
-        return best;
+    const size_t none = in->row_count, best = best_header(self, first);
+    const bool found = best < none && !any_word_recurs(self, best);
+    const gdn_schema *schema = self->reader->options->schema;
     /* Among words alone there are better signs: the count of labels, or training's names. */
-    const bool is_header = self->reader->labels_only
-                               ? in->width > 1
-                               : !schema || (named && count_known_names(self, best));
-    return is_header ? best : in->row_count;
+    if (self->reader->labels_only)
+        return found && (self->numeric || in->width > 1) ? best : none;
+    if (!schema || (found && self->numeric))
+        return found ? best : none;
+    if (!gdn_schema_name(schema, GDN_NAMES_COLUMNS, 0) || !schema_size(schema, "header"))
+        return none;
+    if (found && (count_known_names(self, best) || !has_known_category(self, best)))
+        return best;
+    return count_known_names(self, first) == schema_size(schema, "columns") ? first : none;
 }
 
 static bool search_rows(search *self) {

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 typedef struct {
     reader *reader;
@@ -20,6 +21,24 @@ static const char *field_name(const layout *self, size_t field) {
 
 static int32_t find_field(const layout *self, const char *name) {
     return gdn_schema_find(self->reader->fields, GDN_NAMES_FIELDS, name);
+}
+
+/* The column that has one of training's names, or else the only one that has it but for case. */
+static int32_t find_trained(const layout *self, const char *name) {
+    int32_t found = find_field(self, name);
+    if (found >= 0)
+        return found;
+    for (size_t field = 0; field < self->width; field++) {
+        const char *other = field_name(self, field);
+        if (self->placed[field] || strcasecmp(other, name) != 0 ||
+            gdn_schema_find(self->schema, GDN_NAMES_FIELDS, other) >= 0 ||
+            gdn_schema_find(self->schema, GDN_NAMES_COLUMNS, other) >= 0)
+            continue;
+        if (found >= 0)
+            return -1;
+        found = (int32_t)field;
+    }
+    return found;
 }
 
 static void place(layout *self, size_t field, table_role role) {
@@ -166,7 +185,7 @@ static bool place_targets(layout *self, table_role role) {
     for (size_t pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < targets; i++) {
             const int32_t field =
-                find_field(self, gdn_schema_name(self->schema, GDN_NAMES_TARGETS, i));
+                find_trained(self, gdn_schema_name(self->schema, GDN_NAMES_TARGETS, i));
             if (field < 0 || (self->placed[field] && !self->reader->destinations[field].blank))
                 return false;
             if (pass)
@@ -223,7 +242,7 @@ static bool lay_out_by_schema(layout *self) {
     reader *file = self->reader;
     const char *name;
     for (size_t i = 0; (name = gdn_schema_name(self->schema, GDN_NAMES_COLUMNS, i)); i++) {
-        const int32_t field = find_field(self, name);
+        const int32_t field = find_trained(self, name);
         if (field < 0)
             return refuse_name(self, "training had", name);
         place(self, (size_t)field, INPUTS);

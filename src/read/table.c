@@ -168,8 +168,11 @@ static bool put_stray_word(reader *self, table *cells, size_t index, const char 
 }
 
 /* Among categories, NA may be a name like any other, but a model must not learn it as a class. */
-static bool is_missing(const table *cells, const column *of, const char *text) {
-    if (of->kind == WORDS && (of->declared || cells->role == INPUTS))
+static bool is_missing(const reader *self, const table *cells, const column *of, const char *text) {
+    const gdn_schema *schema = self->options->schema;
+    if (of->kind == WORDS &&
+        (cells->role == INPUTS || self->format == FORMAT_CRF ||
+         (schema ? gdn_schema_find(schema, GDN_NAMES_LABELS, text) >= 0 : of->declared)))
         return !*text;
     /* A lone minus is the other class wherever a plus is one. */
     return means_missing(text) && !(cells->role == LABELS && of->kind != NUMBERS && *text == '-');
@@ -177,7 +180,7 @@ static bool is_missing(const table *cells, const column *of, const char *text) {
 
 static bool put_other_text(reader *self, table *cells, size_t index, const char *text) {
     column *of = &cells->columns[index];
-    if (is_missing(cells, of, text))
+    if (is_missing(self, cells, of, text))
         return put_missing(self, cells, index, text);
     double value, other;
     if (of->kind != WORDS && read_shown_number(text, self->decimal, &value)) {

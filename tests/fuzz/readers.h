@@ -42,7 +42,9 @@ static read_options options_from(uint8_t bits, const char *format, bool has_colu
     if (has_columns) {
         options.label = bits & 32 ? "1" : NULL;
         options.categories = bits & 64 ? "2" : NULL;
-        options.weight = bits & 128 ? "3" : NULL;
+        /* A later file's weights go by name alone, so rows that lack one would be dropped just
+         * once. */
+        options.weight = bits & 128 && !options.missing ? "3" : NULL;
     }
     return options;
 }

@@ -1,4 +1,4 @@
-#include "support/support.h"
+#include "support/rationed.h"
 
 #include "model/schema.h"
 
@@ -239,23 +239,13 @@ TEST(a_schema_must_fit_its_model) {
     gdn_dataset_destroy(data);
 }
 
-static void *allocate_unless_due(void *countdown, size_t size) {
-    return (*(int *)countdown)-- == 0 ? NULL : malloc(size);
-}
-
-static void deallocate(void *countdown, void *block) {
-    (void)countdown;
-    free(block);
-}
-
 TEST(a_category_that_finds_no_memory_can_be_added_again) {
-    static int countdown = -1;
-    gdn_context *context = new_context(NULL);
-    OK(gdn_context_set_allocator(context, allocate_unless_due, deallocate, &countdown, NULL));
-    for (int due = 0; countdown < 0; due++) {
+    ration book = {0};
+    gdn_context *context = rationed_context(&book);
+    for (size_t due = 1; book.failing <= book.requests; due++) {
         gdn_schema *schema;
         OK(gdn_schema_create(context, NULL, &schema));
-        countdown = due;
+        book.failing = book.requests + due;
         for (int32_t i = 0; i < 30; i++) {
             const char *column = new_text("c%d", i / 10), *category = new_text("%d", i % 10);
             if (gdn_schema_add(schema, GDN_NAMES_COLUMNS, column, NULL) == GDN_E_MEMORY)
@@ -267,4 +257,6 @@ TEST(a_category_that_finds_no_memory_can_be_added_again) {
         HOLDS(GET(schema, schema, "inputs") == 30);
         gdn_schema_destroy(schema);
     }
+    gdn_context_destroy(context);
+    HOLDS(book.live == 0);
 }

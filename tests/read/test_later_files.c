@@ -8,9 +8,12 @@ static data_file shop(void) {
                      OPTIONS(.label = "sold", .ignore = "id,note"));
 }
 
-static const char *const later_forms[] = {
-    "id,sold,size,colour,note\n9,yes,3,red,x\n", "colour;extra;sold;size\nred;;yes;3,0\n",
-    "9,yes,3,red,0\n", "yes,3,red\n", "A title\ncolour,size,sold\nred,3,yes\n"};
+static const char *const later_forms[] = {"id,sold,size,colour,note\n9,yes,3,red,x\n",
+                                          "colour;extra;sold;size\nred;;yes;3,0\n",
+                                          "9,yes,3,red,0\n",
+                                          "yes,3,red\n",
+                                          "SIZE,Colour,Sold\n3,red,yes\n",
+                                          "A title\ncolour,size,sold\nred,3,yes\n"};
 
 LOOP_TEST(a_later_file_is_matched_by_name_or_else_by_position, COUNT(later_forms)) {
     data_file train = shop();
@@ -39,6 +42,7 @@ TEST(a_later_file_that_does_not_match_says_how) {
     must_refuse(FILE_OF("sold,size,colour\nno,big,red\n"), later, "'big' is not a number");
     must_refuse(FILE_OF("1,2,3,4,5,6\n"), later, "it has 6 columns");
     must_refuse(write_text("a.svm", "1 1:1\n"), later, "trained on csv");
+    must_refuse(FILE_OF("sold,size,colour\nNA,3,red\n"), later, "'NA' is a missing value");
     later.missing = "mean";
     must_refuse(FILE_OF("sold,size,colour\nno,,red\n"), later, "no means to fill");
     data_free(&train);
@@ -65,6 +69,14 @@ TEST(rows_cut_from_a_file_with_row_numbers_are_not_shifted) {
     data_free(&train);
     expect_file(FILE_OF(",a,b\nno,1,2\nyes,3,4\n"), OPTIONS(.label = "1"), "no 1 2 | yes 3 4",
                 NULL);
+}
+
+TEST(one_row_of_words_to_predict_from_is_no_header) {
+    data_file train = must_read(FILE_OF("cap,smell,safe\nx,p,yes\nb,q,no\n"), DEFAULTS);
+    const read_options later = OPTIONS(.schema = train.schema, .task = TASK_NONE);
+    expect_file(FILE_OF("b,p\n"), later, " 1 0 1 0", NULL);
+    expect_file(FILE_OF("SMELL,CAP\np,b\n"), later, " 1 0 1 0", NULL);
+    data_free(&train);
 }
 
 static const char rents[] = "size,town,floors,rent\n10,Ayr,2,400\n30,Oban,2,800\n";
