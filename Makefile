@@ -86,7 +86,7 @@ $(BUILD)/obj/%.linked.o: $(BUILD)/obj/%.o
 
 $(BUILD)/obj/tests/%.o: tests/%.c
 	@mkdir -p $(@D)
-	$(COMPILE) $(TEST_FLAGS) -O1 -c $< -o $@
+	$(COMPILE) $(TEST_FLAGS) $(if $(filter bench/%,$*),,-O1) -c $< -o $@
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

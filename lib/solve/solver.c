@@ -167,12 +167,14 @@ gdn_status gdn_solver_tell(gdn_solver *solver, double loss, gdn_dtype dtype, siz
     return GDN_OK;
 }
 
-gdn_status gdn_solver_advance(gdn_solver *solver, gdn_evaluator *evaluator, int32_t *stop) {
+gdn_status gdn_solver_advance(gdn_solver *solver, gdn_evaluator *evaluator, size_t worker,
+                              int32_t *stop) {
     const double iteration = solver->figures.iteration;
     while ((*stop = gdn_solver_stop(solver)) == GDN_RUNNING &&
            solver->figures.iteration == iteration) {
         gdn_request request =
             gdn_full_request(evaluator->objective, solver->arrays.trial, solver->arrays.trial_g);
+        request.worker = worker;
         GDN_TRY(gdn_evaluate(evaluator, &request));
         GDN_TRY(gdn_solver_take(solver, request.loss));
     }
@@ -188,7 +190,7 @@ static gdn_status run(gdn_solver *solver, gdn_evaluator *evaluator, gdn_solver_p
     do {
         const double iteration = solver->figures.iteration;
         int32_t cancel = 0;
-        GDN_TRY(gdn_solver_advance(solver, evaluator, stop));
+        GDN_TRY(gdn_solver_advance(solver, evaluator, 0, stop));
         if (progress && solver->figures.iteration > iteration)
             GDN_TRY(gdn_check_callback("progress", progress(user, solver, &cancel)));
         if (cancel && *stop == GDN_RUNNING)

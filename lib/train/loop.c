@@ -65,7 +65,7 @@ static gdn_status descend(gdn_trainer *trainer, gdn_request *request) {
 
 static gdn_status iterate(gdn_trainer *trainer, gdn_request *request) {
     int32_t stop;
-    GDN_TRY(gdn_solver_advance(trainer->solver, trainer->evaluator, &stop));
+    GDN_TRY(gdn_solver_advance(trainer->solver, trainer->evaluator, trainer->worker, &stop));
     request->loss = trainer->solver->figures.best_loss;
     request->weight = 1;
     return GDN_OK;

@@ -176,9 +176,8 @@ def numbers(values):
     return "{" + ", ".join(repr(value) for value in values) + "}"
 
 
-print(
-    f"/* Made by make_reference.py, with PyTorch {torch.__version__} and Optax {optax.__version__}. */"
-)
+versions = f"PyTorch {torch.__version__} and Optax {optax.__version__}"
+print(f"/* Made by make_reference.py, with {versions}. */")
 print(f"enum {{ WEIGHTS = {WEIGHTS}, STEPS = {STEPS}, RATE_EVERY = 9 }};\n")
 print("static const struct { const char *spec, *regularizer; double w[WEIGHTS]; } rules[] = {")
 for spec, regularizer, w in RULES:

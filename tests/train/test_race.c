@@ -186,7 +186,7 @@ static gdn_status sign_in(void *user, gdn_request *request) {
     return GDN_OK;
 }
 
-LOOP_TEST(only_a_thread_safe_callback_runs_on_the_threads_each_as_its_own_worker, 3) {
+LOOP_TEST(only_a_thread_safe_callback_runs_on_the_threads_each_as_its_own_worker, 4) {
     roster workers = {0};
     gdn_objective *objective;
     OK(gdn_objective_create(new_context("threads=3"), _i & 1 ? "thread_safe=1" : "", GDN_F64, 1,
