@@ -16,12 +16,14 @@ enum { PANEL_WIDTH = 480, PANEL_HEIGHT = 400, MOST_DOTS = 30, WIDE_RANGE = 30 };
 /* From Okabe and Ito's palette, which colour-blind readers can tell apart. */
 static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#777777"};
 
-static const char style[] = "set encoding utf8\n"
-                            "set border 3 lc rgb '#777777'\n"
-                            "set tics nomirror out scale 0.5,0 textcolor rgb '#333333'\n"
-                            "set grid lt 1 lw 1 lc rgb '#e8e8e8'\n"
-                            "set key tmargin left horizontal Left reverse samplen 2 width 1\n"
-                            "set tmargin 5\nset bmargin 4\nset lmargin 9\nset rmargin 3\n";
+static const char style[] =
+    "set encoding utf8\n"
+    "set border 3 lc rgb '#777777'\n"
+    "set tics nomirror out scale 0.5,0 textcolor rgb '#333333'\n"
+    "set grid lt 1 lw 1 lc rgb '#e8e8e8'\n"
+    "set key at graph 0, graph 1.02 left bottom horizontal maxrows 1 Left reverse samplen 1.5 "
+    "width 0\n"
+    "set dashtype 2 (6,5)\nset tmargin 4\nset bmargin 4\nset lmargin 9\nset rmargin 3\n";
 
 static FILE *scratch_file(void) {
     FILE *file = tmpfile();
@@ -81,7 +83,7 @@ static extent walk_points(const chart *picture, const panel *part, size_t column
                           FILE *script) {
     for (size_t r = 0; r < picture->rows; r++) {
         const double *row = picture->table + r * picture->columns, y = row[column];
-        if (!isfinite(row[0]) || !isfinite(y) || (part->logarithmic && y <= 0))
+        if (!isfinite(row[0]) || !isfinite(y) || (part->positive && y <= 0))
             continue;
         seen = (extent){seen.count + 1, seen.count ? fmin(seen.least, y) : y,
                         seen.count ? fmax(seen.most, y) : y};
@@ -117,15 +119,18 @@ static void write_panel(FILE *script, const chart *picture, const panel *part) {
     const extent xs = walk_points(picture, &(panel){0}, 0, (extent){0}, NULL);
     const extent ys = extent_of(picture, part);
     write_axis(script, 'x', xs, picture->x_logarithmic, 0.02);
-    write_axis(script, 'y', ys, ys.least > 0 && ys.most > WIDE_RANGE * ys.least, 0.05);
+    write_axis(script, 'y', ys, ys.least > 0 && ys.most > WIDE_RANGE * ys.least, 0.08);
     fprintf(script, "unset arrow\nunset label\nset xlabel '%s'\n", picture->x_title);
-    fprintf(script, "set label '%s' at graph 0,1 offset 0,3.6 font 'sans-serif:Bold'\n",
+    fprintf(script, "set label '%s' at graph 0,1 offset 0,2.7 font 'sans-serif:Bold'\n",
             part->title);
+    const double middle =
+        picture->x_logarithmic ? sqrt(xs.least * xs.most) : (xs.least + xs.most) / 2;
     if (part->mark_title && part->mark >= xs.least && part->mark <= xs.most)
         fprintf(script,
                 "set arrow from %.9g, graph 0 to %.9g, graph 1 nohead dt 3 lc rgb '#333333'\n"
-                "set label '%s' at %.9g, graph 0.02 offset -1,0 rotate tc rgb '#333333'\n",
-                part->mark, part->mark, part->mark_title, part->mark);
+                "set label '%s' at %.9g, graph 0.96 %s tc rgb '#333333'\n",
+                part->mark, part->mark, part->mark_title, part->mark,
+                part->mark > middle ? "right offset -0.5,0" : "left offset 0.5,0");
     const char *lead = "plot";
     size_t counts[MOST_CURVES] = {0};
     for (size_t c = 0; c < MOST_CURVES && part->curves[c].title; c++) {

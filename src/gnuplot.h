@@ -20,13 +20,13 @@ typedef struct {
 typedef struct {
     const char *title;
     curve curves[MOST_CURVES];
-    bool logarithmic;       /* otherwise only if its values span a wide range */
+    bool positive;          /* values of 0 or less are left out */
     const char *mark_title; /* unless NULL, a vertical line at `mark` */
     double mark;
 } panel;
 
-/* Panels stand side by side. Values that are not finite, or do not fit a logarithmic axis, are left
- * out, and so are the curves and panels that this leaves empty. */
+/* Panels stand side by side, each with a logarithmic axis if its values span a wide range. Values
+ * that are not finite are left out, and so are the curves and panels that this leaves empty. */
 typedef struct {
     const double *table;
     size_t rows, columns;

@@ -11,6 +11,9 @@ const char *input_name(const gdn_model *model, size_t input) {
     const char *category;
     require(gdn_schema_input(schema, input, &column, &category));
     const char *name = gdn_schema_name(schema, GDN_NAMES_COLUMNS, column);
+    const size_t width = (size_t)schema_figure(schema, "width");
+    if (!name && width > 0 && schema_figure(schema, "channels") <= 1)
+        return formatted("pixel %zu,%zu", column / width + 1, column % width + 1);
     if (!name) {
         const bool indexed = schema_figure(schema, "format") == FORMAT_LIBSVM;
         name =

@@ -4,7 +4,7 @@
 
 #include <gdn/model.h>
 
-/* A column's name or number, or "column=category". */
+/* A column's name or number, "column=category", or "pixel row,column". */
 const char *input_name(const gdn_model *model, size_t input);
 
 /* A class's label or a target's name. An autoencoder's outputs are named as its inputs are. */

@@ -78,7 +78,7 @@ static void open_model(measurement *job) {
                         &job->data);
         const bool fits = model_figure(saved.model, "dtype") == job->data.dtype;
         job->run.model = fits ? saved.model : converted(saved.model, &job->data);
-        require(gdn_model_objective(job->run.model, job->data.dataset, &job->run.objective));
+        job->run.objective = run_objective_on(job->run.model, &job->data);
     }
     if (given->test)
         input_read_like(given, given->test, given->test_labels, true, job->run.model, job->context,
@@ -86,7 +86,7 @@ static void open_model(measurement *job) {
 }
 
 static void settle_sizes(measurement *job) {
-    const size_t examples = input_examples(&job->data);
+    const size_t examples = (size_t)objective_figure(job->run.objective, "examples");
     if (!job->given->batches) {
         job->sizes[job->size_count++] = 1;
         for (size_t size = 8; size < examples; size *= 4)
@@ -155,7 +155,7 @@ static void add_layer(const gdn_noise *noise, const char *name, size_t first, si
 
 static void add_layers(const measurement *job, json_t *result) {
     const double n = model_figure(job->run.model, "n");
-    const size_t size = (size_t)fmin(LAYER_BATCH, ceil((double)input_examples(&job->data) / 2));
+    const size_t size = (size_t)fmin(LAYER_BATCH, ceil(survey_figure(job->survey, "examples") / 2));
     const double batches = floor(fmax(FEWEST_BATCHES, fmin(MOST_BATCHES, BATCH_WORK / n)));
     gdn_noise *noise;
     require(gdn_survey_measure(job->survey, size, (size_t)batches, &noise));
@@ -170,9 +170,8 @@ static void add_layers(const measurement *job, json_t *result) {
     gdn_noise_destroy(noise);
 }
 
-static void add_gap(const measurement *job, json_t *result) {
-    gdn_objective *population;
-    require(gdn_model_objective(job->run.model, job->test.dataset, &population));
+static void add_gap(measurement *job, json_t *result) {
+    gdn_objective *population = run_objective_on(job->run.model, &job->test);
     require(gdn_survey_set_population(job->survey, population));
     gdn_objective_destroy(population);
     record_number(result, "gap", survey_figure(job->survey, "gap"));
@@ -230,17 +229,18 @@ static void plot_noise(const measurement *job) {
                sizeof table[i]);
     }
     const double scale = survey_figure(job->survey, "noise_scale");
-    const char *mark = formatted("noise scale %.3g", scale);
+    const char *mark =
+        formatted("noise scale %s", scale < 10 ? formatted("%.2g", scale) : with_separators(scale));
     const panel panels[] = {{"ζ, the noise in a batch’s gradient",
                              {{"ζ", ZETA, BLUE},
                               {"signal", SIGNAL, GREY, true},
-                              {"ζ against test", TEST_ZETA, ORANGE},
+                              {"ζ + gap", TEST_ZETA, ORANGE},
                               {"gap", GAP, ORANGE, true}},
                              true,
                              mark,
                              scale},
                             {"Signal-to-noise ratio",
-                             {{"SNR", SNR, BLUE}, {"noise equals signal", EVEN, GREY, true}},
+                             {{"SNR", SNR, BLUE}, {"even", EVEN, GREY, true}},
                              true,
                              mark,
                              scale}};

@@ -25,9 +25,8 @@ static const char *on_batch_size(const gdn_survey *survey) {
     if (!(scale < examples))
         return formatted(
             "Noise outweighs signal in any small batch: the noise scale is above the %s examples "
-            "that there are, as it is near a minimum. To get further, use the full batch, lower "
-            "lr, or average the weights. It is more data, not more steps, that can improve the "
-            "model much.",
+            "that there are, as it is near a minimum. To lower the training loss further, use the "
+            "full batch, lower lr, or average the weights.",
             with_separators(examples));
     if (scale < 2)
         return "The signal is about as strong as the noise even in one example, so noise does not "
@@ -58,7 +57,7 @@ const char *gap_advice(const gdn_survey *survey) {
 
 const char *noise_advice(const gdn_survey *survey, bool trained) {
     return formatted("%s%s", on_batch_size(survey),
-                     trained ? ""
+                     trained ? " Earlier in training, the noise scale is mostly smaller."
                              : " These figures are for untrained weights. The noise scale mostly "
                                "grows as the loss falls, so measure again with --load, or train "
                                "with --batch auto.");

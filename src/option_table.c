@@ -24,7 +24,7 @@ static const option options[] = {
     {"augment", AT(augment), TAKES_SPEC, "SPEC", TRAIN, true,
      "such as \"noise=0.1\", or for images \"shift=2 flip=horizontal\""},
     {"epochs", AT(epochs), TAKES_WHOLE, "N", TRAIN, true,
-     "passes over the data; for lbfgs and cg, the most iterations", 1},
+     "passes over the data; for lbfgs and cg, the most iterations"},
     {"batch", AT(batch), TAKES_WHOLE, "K|full|auto", TRAIN, true,
      "examples in a step; auto follows the noise scale", 1},
     {"order", AT(order), TAKES_WORD, "shuffle|sequential|replacement", TRAIN, true,

@@ -16,8 +16,14 @@ enum {
     FEWEST_TO_SEARCH = 20
 };
 
-/* Multiplications in a linear model's pass, up to which the search takes five folds, or three. */
-static const double FIVE_FOLD_WORK = 3e5, THREE_FOLD_WORK = 4e6;
+/* Limits of linear_work: for a search with five folds or three, and for a solver's full run. */
+static const double FIVE_FOLD_WORK = 3e5, THREE_FOLD_WORK = 4e6, LONG_PASS_WORK = 1e8;
+
+/* Roughly the multiplications in a linear model's pass. */
+static double linear_work(const data_file *data) {
+    const size_t outputs = data->classes == 2 ? 1 : data->classes + data->outputs;
+    return (double)(input_values(data) + 8 * data->rows + 8 * data->inputs) * (double)outputs;
+}
 
 void plan_scaling(arguments *settings, const data_file *data) {
     if (settings->model || settings->no_standardize || data->starts)
@@ -39,10 +45,8 @@ static bool is_linear(const arguments *settings) {
 
 /* Convex, smooth but for l1, and without noise. */
 static bool suits_solver(const arguments *settings) {
-    const char *spec;
-    for (size_t i = 0; (spec = spec_part(settings->regularizer, REGULARIZER_SEPARATOR, i)); i++)
-        if (!spec_is(spec, "l1|l2|box|none"))
-            return false;
+    if (!run_regularizes_only(settings, "l1|l2|box"))
+        return false;
     if (settings->batch ? !spec_is(settings->batch, "full")
                         : whole_or(settings->epochs, FEW_ITERATIONS) < FEW_ITERATIONS)
         return false;
@@ -53,6 +57,19 @@ static bool suits_solver(const arguments *settings) {
     return is_linear(settings) && !spec_is(spec_value(settings->model, "loss"), "hinge");
 }
 
+static const char *default_batch(const arguments *settings, const data_file *data) {
+    if (data->starts)
+        return spec_is(settings->optimizer, "sgd") ? "1" : "8";
+    return input_examples(data) >= LARGE && !data->offsets ? "128" : "32";
+}
+
+static double steps_per_epoch(arguments settings, const data_file *data) {
+    if (!settings.batch || spec_is(settings.batch, "auto"))
+        settings.batch = default_batch(&settings, data);
+    const size_t examples = input_examples(data);
+    return ceil((double)examples / (double)run_batch_size(&settings, examples));
+}
+
 /* None has a schedule, which would tie the steps to --epochs: averaging settles the noise instead,
  * so a run can be extended. */
 static const char *default_optimizer(const arguments *settings, const data_file *data) {
@@ -60,24 +77,21 @@ static const char *default_optimizer(const arguments *settings, const data_file 
         return "lbfgs";
     if (data->starts)
         return "sgd lr=0.1 average=polyak";
-    if (run_has_sparse_gradients(settings, data))
+    if (run_can_be_lazy(settings, data))
         return "adagrad lr=0.1 sparse=lazy";
     const bool large = input_examples(data) >= LARGE && data->inputs >= WIDE;
     const char *rate = large ? "0.001" : is_linear(settings) ? "0.01" : "0.003";
-    return formatted("adam lr=%s average=ema average_decay=0.99", rate);
-}
-
-static const char *default_batch(const arguments *settings, const data_file *data) {
-    if (data->starts)
-        return spec_is(settings->optimizer, "sgd") ? "1" : "8";
-    return input_examples(data) >= LARGE && !data->offsets ? "128" : "32";
+    /* The average looks back over well under an epoch, or a short run would end where it began. */
+    const double steps = steps_per_epoch(*settings, data);
+    return steps == 1 ? formatted("adam lr=%s", rate)
+                      : formatted("adam lr=%s average=ema average_decay=%s", rate,
+                                  steps < 300 ? "0.9" : "0.99");
 }
 
 static size_t default_epochs(const arguments *settings, const data_file *data) {
     if (run_uses_solver(settings))
-        return is_linear(settings) ? 2000 : 200;
-    const size_t examples = input_examples(data), batch = run_batch_size(settings, examples);
-    const double steps = ceil((double)examples / (batch ? (double)batch : 32));
+        return !is_linear(settings) ? 200 : linear_work(data) > LONG_PASS_WORK ? 300 : 2000;
+    const double steps = steps_per_epoch(*settings, data);
     return (size_t)fmax(data->height ? 15 : 10, fmin(500, ceil(LEAST_STEPS / steps)));
 }
 
@@ -85,7 +99,7 @@ static size_t default_epochs(const arguments *settings, const data_file *data) {
 static void complete(arguments *settings, const data_file *data) {
     if (!settings->optimizer)
         settings->optimizer = default_optimizer(settings, data);
-    if (spec_is(settings->optimizer, "smd") && run_has_sparse_gradients(settings, data))
+    if (spec_is(settings->optimizer, "smd") && run_can_be_lazy(settings, data))
         settings->optimizer = spec_with(settings->optimizer, "sparse", "lazy");
     if (!settings->batch && !run_uses_solver(settings))
         settings->batch = default_batch(settings, data);
@@ -124,8 +138,10 @@ static const char *linear_model(const data_file *data) {
     return data->classes ? "logistic" : "linear";
 }
 
-static const char *network_model(const data_file *data) {
-    return data->inputs >= WIDE ? "mlp hidden=256,128 dropout=0.1" : "mlp hidden=64,64";
+static const char *network_model(const arguments *given, const data_file *data) {
+    if (data->inputs < WIDE)
+        return "mlp hidden=64,64";
+    return run_uses_solver(given) ? "mlp hidden=256,128" : "mlp hidden=256,128 dropout=0.1";
 }
 
 /* The model for this kind of data, when there is no time or no call for a search. */
@@ -134,9 +150,9 @@ static void add_usual(candidates *list, const arguments *given, const data_file 
     if (data->starts)
         add(list, given, "crf", formatted("l2 alpha=%.4g", 1 / (double)data->sequences));
     else if (data->height)
-        add(list, given, network_model(data), "l2 alpha=1e-5");
+        add(list, given, network_model(given, data), "l2 alpha=1e-5");
     else if (plentiful && !data->offsets && !run_uses_solver(given))
-        add(list, given, network_model(data), "l2 alpha=1e-5");
+        add(list, given, network_model(given, data), "l2 alpha=1e-5");
     else
         add(list, given, linear_model(data), l2_spec(usual_alpha(data)));
 }
@@ -146,12 +162,8 @@ static size_t affordable_folds(const arguments *given, const data_file *data) {
                            !given->epochs && !given->batch && !given->order && !given->augment;
     if (!left_open || data->starts || data->height || data->rows < FEWEST_TO_SEARCH)
         return 0;
-    const double outputs = data->classes == 2 ? 1 : (double)(data->classes + data->outputs);
-    const double work = (double)(input_values(data) + 8 * data->rows + 8 * data->inputs) * outputs;
-    return given->folds              ? whole_or(given->folds, 0)
-           : work <= FIVE_FOLD_WORK  ? 5
-           : work <= THREE_FOLD_WORK ? 3
-                                     : 0;
+    const double work = linear_work(data);
+    return whole_or(given->folds, work <= FIVE_FOLD_WORK ? 5 : work <= THREE_FOLD_WORK ? 3 : 0);
 }
 
 /* A linear model under penalties from strong to weak, and then a network. */
@@ -163,7 +175,7 @@ static void add_searched(candidates *list, const arguments *given, const data_fi
     for (size_t i = 0; i < COUNT(linear_scales); i++)
         add(list, &solved, linear_model(data), l2_spec(alpha * linear_scales[i]));
     for (size_t i = 0; i < COUNT(network_scales) && data->inputs < WIDE; i++)
-        add(list, given, network_model(data), l2_spec(alpha * network_scales[i]));
+        add(list, given, network_model(given, data), l2_spec(alpha * network_scales[i]));
 }
 
 static size_t count_alternatives(const char *spec) {

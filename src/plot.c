@@ -3,6 +3,7 @@
 #include "console.h"
 #include "figures.h"
 #include "gnuplot.h"
+#include "spec.h"
 
 #include <stdlib.h>
 
@@ -50,16 +51,20 @@ static void measure_at_weights(const plot_recorder *recorder, double *point) {
     const size_t n = (size_t)model_figure(run->model, "n");
     void *w = allocate(n, value_size(dtype));
     require(gdn_trainer_weights(run->trainer, dtype, n, w));
-    double loss;
-    if (recorder->test &&
-        gdn_objective_evaluate(recorder->test, 0, NULL, 0, dtype, n, w, &loss, NULL) == GDN_OK)
-        point[AT_TEST_LOSS] = loss;
     gdn_survey *survey;
     if (isnan(point[AT_NOISE_SCALE]) &&
         gdn_survey_create(run->objective, NULL, dtype, n, w, &survey) == GDN_OK) {
         point[AT_NOISE_SCALE] = survey_figure(survey, "noise_scale");
         gdn_survey_destroy(survey);
     }
+    /* Validation sees the average, if there is one, so the test does too. */
+    if (spec_is(spec_value(run->settings->optimizer, "average"), "polyak|ema"))
+        require(gdn_optimizer_read_state(gdn_trainer_optimizer(run->trainer), "average", 0, dtype,
+                                         n, w));
+    double loss;
+    if (recorder->test &&
+        gdn_objective_evaluate(recorder->test, 0, NULL, 0, dtype, n, w, &loss, NULL) == GDN_OK)
+        point[AT_TEST_LOSS] = loss;
     free(w);
 }
 
@@ -75,10 +80,13 @@ static double *add_point(plot_recorder *recorder, run_history *history) {
     return history->points[history->count++];
 }
 
-void plot_record(plot_recorder *recorder, run_history *history, bool epoch_ended) {
-    static const char *const keys[POINT_FIGURES] = {
-        [AT_EPOCH] = "epoch", [AT_BATCH_SIZE] = "batch_size",   [AT_NOISE_SCALE] = "noise_scale",
-        [AT_XI] = "xi",       [AT_XI_SAMPLING] = "xi_sampling", [AT_XI_DRIFT] = "xi_drift"};
+void plot_record(plot_recorder *recorder, run_history *history, bool epoch_ended,
+                 double batch_size) {
+    static const char *const keys[POINT_FIGURES] = {[AT_EPOCH] = "epoch",
+                                                    [AT_NOISE_SCALE] = "noise_scale",
+                                                    [AT_XI] = "xi",
+                                                    [AT_XI_SAMPLING] = "xi_sampling",
+                                                    [AT_XI_DRIFT] = "xi_drift"};
     const gdn_trainer *trainer = recorder->run->trainer;
     const double examples = objective_figure(recorder->run->objective, "examples");
     const double position = epoch_ended ? examples : trainer_figure(trainer, "position");
@@ -90,6 +98,11 @@ void plot_record(plot_recorder *recorder, run_history *history, bool epoch_ended
         point[i] = keys[i] ? trainer_figure(trainer, keys[i]) : NAN;
     const double loss_sum = trainer_figure(trainer, "loss") * position;
     point[AT_LOSS] = (loss_sum - recorder->loss_sum) / (position - recorder->position);
+    point[AT_BATCH_SIZE] = epoch_ended ? batch_size : NAN;
+    const double length = trainer_figure(trainer, "length");
+    if (length == recorder->length) /* no step has been measured since the last point */
+        point[AT_XI] = point[AT_XI_SAMPLING] = point[AT_XI_DRIFT] = NAN;
+    recorder->length = length;
     recorder->position = epoch_ended ? 0 : position;
     recorder->loss_sum = epoch_ended ? 0 : loss_sum;
     if (epoch_ended) {
@@ -110,12 +123,12 @@ void plot_training(const training_run *run, const run_history *history) {
          .mark = trainer_figure(run->trainer, "best_epoch")},
         {"The batch size at which noise equals signal",
          {{"noise scale", AT_NOISE_SCALE, BLUE}, {"batch size", AT_BATCH_SIZE, GREY, true}},
-         .logarithmic = true},
+         .positive = true},
         {"ξ, the noise along the path so far",
          {{"ξ", AT_XI, BLUE},
           {"sampling", AT_XI_SAMPLING, ORANGE, true},
           {"drift", AT_XI_DRIFT, GREEN, true}},
-         .logarithmic = true}};
+         .positive = true}};
     gnuplot_draw(run->settings->plot,
                  &(chart){(const double *)history->points, history->count, POINT_FIGURES,
                           gdn_trainer_optimizer(run->trainer) ? "epoch" : "iteration", false,

@@ -14,13 +14,15 @@ typedef struct {
     size_t room;               /* for points in the history */
     double spacing;            /* examples between points within an epoch */
     double position, loss_sum; /* in the epoch, at the latest point */
+    double length;             /* of the measured path, then */
 } plot_recorder;
 
 plot_recorder plot_recorder_open(const training_run *run, const data_file *test);
 void plot_recorder_close(plot_recorder *recorder);
 
 /* Adds a point to the history, if one is due. */
-void plot_record(plot_recorder *recorder, run_history *history, bool epoch_ended);
+void plot_record(plot_recorder *recorder, run_history *history, bool epoch_ended,
+                 double batch_size);
 
 void plot_training(const training_run *run, const run_history *history);
 

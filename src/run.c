@@ -14,8 +14,18 @@ bool run_uses_solver(const arguments *settings) {
     return spec_is_of(settings->optimizer, "solver");
 }
 
-bool run_has_sparse_gradients(const arguments *settings, const data_file *data) {
-    return data->offsets && spec_is(settings->model, "linear|logistic|crf");
+bool run_regularizes_only(const arguments *settings, const char *kinds) {
+    const char *spec;
+    for (size_t i = 0; (spec = spec_part(settings->regularizer, REGULARIZER_SEPARATOR, i)); i++)
+        if (!spec_is(spec, kinds) && !spec_is(spec, "none"))
+            return false;
+    return true;
+}
+
+bool run_can_be_lazy(const arguments *settings, const data_file *data) {
+    return data->offsets && spec_is(settings->model, "linear|logistic|crf") &&
+           !spec_is(settings->batch, "full") &&
+           run_regularizes_only(settings, "l1|l2|weight_decay");
 }
 
 size_t run_batch_size(const arguments *settings, size_t examples) {
@@ -85,6 +95,34 @@ training_run run_open(const arguments *settings, const data_file *data) {
     if (settings->holdout)
         hold_out(&run);
     return run;
+}
+
+gdn_objective *run_objective_on(gdn_model *model, data_file *data) {
+    const size_t examples = input_examples(data);
+    size_t *known = allocate(examples, sizeof *known), count = 0;
+    for (size_t i = 0, row = 0; i < examples; i++) {
+        bool has_loss = true;
+        for (; row < (data->starts ? (size_t)data->starts[i + 1] : i + 1); row++)
+            if (data->labels && data->labels[row] < 0) {
+                data->labels[row] = 0;
+                has_loss = false;
+            }
+        if (has_loss)
+            known[count++] = i;
+    }
+    if (count == 0)
+        die("no example has a label that training had, so there is no loss to measure");
+    gdn_objective *all, *part;
+    if (count < examples)
+        require(gdn_dataset_set_labels(data->dataset, data->classes, data->rows, data->labels));
+    require(gdn_model_objective(model, data->dataset, &all));
+    if (count < examples) {
+        require(gdn_objective_subset(all, count, known, &part));
+        gdn_objective_destroy(all);
+        all = part;
+    }
+    free(known);
+    return all;
 }
 
 static const char *trainer_spec(const arguments *settings) {

@@ -92,18 +92,25 @@ static void prepare(training *job, const arguments *given) {
     if (settings->validation) {
         input_read_like(settings, settings->validation, settings->validation_labels, true, model,
                         job->context, &job->validation);
-        require(gdn_model_objective(model, job->validation.dataset, &job->run.validation));
+        job->run.validation = run_objective_on(model, &job->validation);
     }
     if (settings->test)
         input_read_like(settings, settings->test, settings->test_labels, true, model, job->context,
                         &job->test);
 }
 
+static void advise_on_scaling(const training_run *run) {
+    const arguments *settings = run->settings;
+    if (!settings->standardize && !settings->no_standardize && data_looks_unscaled(run->data))
+        note("the columns differ in scale or lie far from 0, which slows descent; "
+             "--standardize mends that");
+}
+
 static void advise_on_speed(const training_run *run) {
     const arguments *settings = run->settings;
     const size_t examples = input_examples(run->data);
     const double step_cost = run_example_cost(run) * (double)run_batch_size(settings, examples);
-    if (gdn_trainer_optimizer(run->trainer) && run_has_sparse_gradients(settings, run->data) &&
+    if (gdn_trainer_optimizer(run->trainer) && run_can_be_lazy(settings, run->data) &&
         trainer_figure(run->trainer, "sparse_steps") == 0 &&
         !spec_value(settings->optimizer, "sparse") && model_figure(run->model, "n") > step_cost)
         note("each step of %s updates all %s weights; sparse=lazy in --optimizer is the fast "
@@ -138,7 +145,8 @@ static void add_results(training *job, const run_outcome *outcome, double object
     const training_run *run = &job->run;
     json_t *result = job->result;
     record_text(result, "stop", gdn_stop_name(outcome->stop));
-    record_count(result, "epochs", trainer_figure(run->trainer, "epoch"));
+    const bool iterates = !gdn_trainer_optimizer(run->trainer) && !job->settings.json;
+    record_count(result, iterates ? "iterations" : "epochs", trainer_figure(run->trainer, "epoch"));
     if (job->settings.patience)
         record_count(result, "best_epoch", trainer_figure(run->trainer, "best_epoch"));
     record_number(result, "objective", objective);
@@ -205,6 +213,8 @@ static int train_one(training *job) {
     double objective = NAN;
     const char *why = judge(run, &outcome, &history, &objective);
     if (!why) {
+        if (outcome.stop == GDN_STOP_LIMIT)
+            advise_on_scaling(run);
         add_results(job, &outcome, objective);
         finish(job, &(predictor){run->model});
     }

@@ -29,7 +29,8 @@ typedef struct {
     progress_bar bar;
     bool solves, has_heading;
     double epoch, epochs;
-    double seconds, resumed_at; /* the trainer's time so far, and when it last got control */
+    double batch_size, step, examples; /* the latest epoch's mean, and the counts at its end */
+    double seconds, resumed_at;        /* the trainer's time so far, and when it last got control */
     double saved_at, save_seconds;
 } watcher;
 
@@ -50,8 +51,7 @@ static void catch_signal(int number) {
 
 void watch_add_figures(const training_run *run, json_t *record) {
     const gdn_trainer *trainer = run->trainer;
-    if (spec_is(run->settings->batch, "auto"))
-        record_count(record, "batch_size", trainer_figure(trainer, "batch_size"));
+
     if (trainer_figure(trainer, "noise") == 1 || spec_is(run->settings->batch, "auto"))
         record_set(record, "noise_scale", record_real(trainer_figure(trainer, "noise_scale")));
     static const char *const path_keys[] = {"xi", "xi_sampling", "xi_drift"};
@@ -81,6 +81,8 @@ static void print_epoch(watcher *watch) {
         require(gdn_trainer_update_model(run->trainer, run->model));
         score_test(&(predictor){run->model}, watch->test, line);
     }
+    if (spec_is(run->settings->batch, "auto"))
+        record_count(line, "batch_size", watch->batch_size);
     watch_add_figures(run, line);
     record_number(line, "seconds", watch->seconds);
     if (run->settings->json) {
@@ -116,19 +118,30 @@ static void save_if_due(watcher *watch, bool epoch_ended) {
     watch->save_seconds = watch->saved_at - start;
 }
 
+static void read_counts(watcher *watch) {
+    watch->epoch = trainer_figure(watch->run->trainer, "epoch");
+    watch->step = trainer_figure(watch->run->trainer, "step");
+    watch->examples = trainer_figure(watch->run->trainer, "examples");
+}
+
+static void count_epoch(watcher *watch) {
+    const double step = watch->step, examples = watch->examples;
+    read_counts(watch);
+    watch->batch_size = round((watch->examples - examples) / (watch->step - step));
+    double *highest = &watch->history->losses[HIGHEST_LOSS];
+    *highest = fmax(*highest, trainer_figure(watch->run->trainer, "loss"));
+}
+
 static gdn_status on_progress(void *user, gdn_trainer *trainer, int32_t *cancel) {
     watcher *watch = user;
     watch->seconds += seconds_now() - watch->resumed_at;
     const arguments *settings = watch->run->settings;
-    const double epoch = trainer_figure(trainer, "epoch");
-    const bool epoch_ended = epoch > watch->epoch;
-    watch->epoch = epoch;
+    const bool epoch_ended = trainer_figure(trainer, "epoch") > watch->epoch;
+    if (epoch_ended)
+        count_epoch(watch);
     if (settings->plot)
-        plot_record(&watch->recorder, watch->history, epoch_ended);
-    if (epoch_ended) {
-        double *highest = &watch->history->losses[HIGHEST_LOSS];
-        *highest = fmax(*highest, trainer_figure(trainer, "loss"));
-    }
+        plot_record(&watch->recorder, watch->history, epoch_ended, watch->batch_size);
+
     /* Whoever sees an epoch's line can count on the checkpoint's being there. */
     if (settings->checkpoint)
         save_if_due(watch, epoch_ended);
@@ -153,7 +166,7 @@ run_outcome watch_run(const training_run *run, const data_file *test, fingerprin
     watcher watch = {run, test, data, history};
     watch.bar = progress_open(run->settings->quiet);
     watch.solves = !gdn_trainer_optimizer(run->trainer);
-    watch.epoch = trainer_figure(run->trainer, "epoch");
+    read_counts(&watch);
     watch.epochs = (double)whole_or(run->settings->epochs, 0);
     if (run->settings->plot)
         watch.recorder = plot_recorder_open(run, test);
