@@ -305,7 +305,7 @@ TEST(group_l1_drops_a_weak_group_and_shrinks_a_strong_one) {
         OK(attach(r.optimizer, strong ? "group_l1 alpha=1 width=2" : "group_l1 alpha=4 width=2", 0,
                   2));
         descend(&r, bowl, 1000);
-        settles_at(&r, expected[strong], 0.03 * strong);
+        settles_at(&r, expected[strong], 1e-5 * strong);
     }
 }
 
