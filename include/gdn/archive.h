@@ -7,9 +7,8 @@
  * change while it is being saved.
  *
  * A name is 1 to 128 bytes of UTF-8, and is used once. Those that start with "gdn_" or "__", or
- * hold
- * ".gdn_", are reserved. A handle's name has no dot, and reserves all that start with it and a dot.
- */
+ * contain ".gdn_", are reserved. A handle's name has no dot, and reserves all names that start with
+ * it and a dot. */
 #ifndef GDN_ARCHIVE_H
 #define GDN_ARCHIVE_H
 

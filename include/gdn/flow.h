@@ -32,8 +32,7 @@ GDN_API gdn_status gdn_flow_weights(const gdn_flow *flow, gdn_dtype dtype, size_
 GDN_API gdn_status gdn_flow_distance(const gdn_flow *flow, gdn_dtype dtype, size_t n, const void *w,
                                      double *distance);
 
-/* Keys: the spec's, which can be set too, and time, steps, gradients (evaluated so far), n, dtype.
- */
+/* Keys: the spec's. Read-only: n, dtype, time, steps, gradients (evaluated so far). */
 GDN_API gdn_status gdn_flow_get(const gdn_flow *flow, const char *key, double *value);
 GDN_API gdn_status gdn_flow_set(gdn_flow *flow, const char *key, double value);
 

@@ -31,8 +31,7 @@ GDN_API const char *gdn_model_spec(const gdn_model *model);
 /* The model's own n weights, to read or write. They last as long as the model. */
 GDN_API gdn_status gdn_model_weights(gdn_model *model, gdn_dtype dtype, size_t n, void **w);
 
-/* Describes segment `index` of the weights, as gdn_objective_segment does. Any output may be NULL.
- */
+/* Describes segment `index` of the weights, as gdn_objective_segment does. */
 GDN_API gdn_status gdn_model_segment(const gdn_model *model, size_t index, const char **name,
                                      size_t *first, size_t *rows, size_t *columns,
                                      int32_t *is_bias);

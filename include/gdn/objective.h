@@ -19,7 +19,8 @@ GDN_API gdn_status gdn_objective_create_function(gdn_context *context, const cha
                                                  gdn_function_fn function, void *user,
                                                  gdn_release_fn release, gdn_objective **out);
 
-/* An objective over examples. The callback reads the request and writes means over its rows.
+/* An objective over examples. The callback reads the request, and writes the loss and gradient as
+ * means over its rows, not sums. gdn_objective_check_gradient tests a new one.
  * Spec: "examples=1000", and what else the callback offers: "hv=1", "norms=1", "thread_safe=1",
  * "random=1". The library works out Hv and per-example norms when the callback does not. */
 typedef gdn_status (*gdn_evaluate_fn)(void *user, gdn_request *request);

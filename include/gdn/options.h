@@ -1,6 +1,7 @@
 /* A handle is made from a spec: a kind, then key=value words, as in "adam lr=3e-4 clip=1". A noun
  * with one kind takes only the words, and a NULL or empty spec gives its defaults. Numbers are read
- * with a decimal point whatever the locale. This header lists what specs may say. */
+ * with a decimal point whatever the locale. In a get or a set, an option that chooses among words
+ * is the word's place in its list, from 0. This header lists what specs may say. */
 #ifndef GDN_OPTIONS_H
 #define GDN_OPTIONS_H
 

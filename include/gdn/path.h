@@ -19,8 +19,7 @@ GDN_API gdn_status gdn_path_create(gdn_context *context, const char *spec, gdn_d
                                    size_t n, gdn_path **out);
 GDN_API void gdn_path_destroy(gdn_path *path);
 
-/* Adds an iterate, with the reference gradient and ζ there. It ends one step and starts the next.
- */
+/* Adds an iterate, with the reference gradient and ζ there. It ends a step and starts the next. */
 GDN_API gdn_status gdn_path_add(gdn_path *path, gdn_dtype dtype, size_t n, const void *w,
                                 const void *g_ref, double zeta);
 
@@ -41,8 +40,7 @@ GDN_API gdn_status gdn_path_add_inside_arrays(gdn_path *path, gdn_dtype dtype, s
  * ends and break. */
 GDN_API gdn_status gdn_path_break(gdn_path *path);
 
-/* Keys: xi, xi_sampling, xi_drift (GDN_E_UNDEFINED while the length is 0), length, steps, n, dtype.
- */
+/* Keys: xi, xi_sampling, xi_drift (GDN_E_UNDEFINED at length 0), length, steps, n, dtype. */
 GDN_API gdn_status gdn_path_get(const gdn_path *path, const char *key, double *value);
 
 #endif

@@ -36,10 +36,13 @@ GDN_API gdn_status gdn_survey_set_penalty(gdn_survey *survey, gdn_dtype dtype, s
 
 /* Keys: the spec's, n, examples, loss, and
  *   sigma2, gradient_norm2   σ² and ‖ḡ‖². From a sample both are unbiased, so ‖ḡ‖² can fall below 0
- *   noise_scale              σ²/‖ḡ‖², the batch size at which noise equals signal; +∞ with no
- * signal sigma2_error, gradient_norm2_error, noise_scale_error    standard errors; 0 without a
- * sample reference_norm2, gap     ‖g_ref‖² and ‖ḡ − g_ref‖² gap_unbiased             for held-out
- * data: the gap less what that data's own noise adds to it */
+ *   noise_scale              σ²/‖ḡ‖², the batch size at which noise equals signal;
+ *                            +∞ with no signal
+ *   sigma2_error, gradient_norm2_error, noise_scale_error
+ *                            their standard errors; 0 without a sample
+ *   reference_norm2, gap     ‖g_ref‖² and ‖ḡ − g_ref‖²
+ *   gap_unbiased             for held-out data: the gap less what that data's own noise adds
+ * ζ depends on the batch size, so it comes from gdn_survey_expect. */
 GDN_API gdn_status gdn_survey_get(const gdn_survey *survey, const char *key, double *value);
 
 /* What batches of this size give on average. Keys: zeta, variance (zeta less the gap), snr, and
