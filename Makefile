@@ -116,10 +116,12 @@ endef
 $(BUILD)/examples/%: examples/%.cpp $(wildcard include/gdn/*) $(BUILD)/libgdn.so
 	$(build_cpp_program)
 
-examples: $(EXAMPLES) ## build and run every example; each checks its own result
-	@set -e; for example in $^; do echo "== $$example"; $$example; done
+# An example that has a script beside it is run by that script.
+examples: $(EXAMPLES) $(BUILD)/gdn ## build and run every example; each checks its own result
+	@set -e; for example in $(EXAMPLES); do echo "== $$example"; script=examples/$${example##*/}.sh; \
+	    if [ -e $$script ]; then GDN_BUILD=$(BUILD) bash $$script; else $$example; fi; done
 
-demo: all $(filter %/noise_along_paths,$(EXAMPLES)) ## train on Fashion-MNIST and measure its noise
+demo: all ## train on Fashion-MNIST and measure its noise
 	@GDN_BUILD=$(BUILD) bash examples/demo/demo.sh
 
 # A benchmark program names the peers that it links in a comment: /* link: -llbfgs */

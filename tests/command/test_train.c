@@ -207,7 +207,7 @@ TEST(a_bag_gives_its_out_of_bag_error_and_predicts_from_its_file) {
 
 TEST(only_a_terminal_gets_a_progress_bar) {
     write_table("t.csv", WALL, 40, 1);
-    const char *run = "train t.csv --model logistic --batch 8 --epochs 2";
+    const char *run = "train t.csv --model logistic --standardize --batch 8 --epochs 2";
     setenv("TERM", "xterm", 1);
     HOLDS(!strchr(gdn("%s", run).err, '\r'));
     const int terminal = posix_openpt(O_RDWR | O_NOCTTY);

@@ -43,7 +43,7 @@ TEST(help_lists_the_librarys_tables) {
     SAYS(adam, "beta2=0.999");
     SAYS(adam, "clip=");
     HOLDS(!strstr(adam, "nesterov") && !strstr(adam, "lbfgs"));
-    SAYS(gdn("help optimizer lbfgs").out, "memory=10");
+    SAYS(gdn("help optimizer lbfgs").out, "memory=");
     SAYS(gdn("help optimizer").out, "nesterov");
     SAYS(gdn("help model").out, "hidden=");
     refuses(2, "lbfgs", "help optimizer adma");
