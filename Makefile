@@ -30,7 +30,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wformat=2 -Wundef \
 # clang also warns when a sanitizer's checks keep a loop from being vectorised.
 CLANG := $(findstring clang,$(shell $(CC) --version))
 LIB_WARNINGS := $(if $(CLANG),$(if $(SANITIZE),-Wno-pass-failed),-Wdouble-promotion)
-SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DGDN_SANITIZED)
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 CXX_FLAGS := -std=c++17 -Iinclude $(WARNINGS) -Wold-style-cast -Wnon-virtual-dtor -Wcast-qual
 LIB_FLAGS := -Ilib -isystem $(BLIS_INCLUDE) -DGDN_VERSION='"$(VERSION)"' -fPIC -fvisibility=hidden \

@@ -4,8 +4,13 @@
 
 #include "kernel/real.h"
 
-/* Before a short loop over registers, so that they stay registers. */
+/* Before a short loop over registers, so that they stay registers. A sanitizer keeps them in memory
+ * anyway, and checking each unrolled copy would take the compiler minutes. */
+#ifdef GDN_SANITIZED
+#define GDN_UNROLL
+#else
 #define GDN_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 /* The lanes i, i + 1, ... of two registers, taken in turn. */
 #define ZIP_2(i) (i), (i) + LANES
