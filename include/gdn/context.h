@@ -41,4 +41,11 @@ GDN_API gdn_status gdn_context_set_all_reduce(gdn_context *context, size_t rank,
                                               gdn_all_reduce_fn all_reduce, void *user,
                                               gdn_release_fn release);
 
+/* Every rank brings the status of work that it did alone, such as reading its shard. If any failed,
+ * all get the lowest such rank's status, with its `message`, or if that is NULL its
+ * gdn_last_error(). A rank that has failed need not wait its turn: its call ends whichever
+ * collective call the others make next, and their own gdn_context_agree then just passes that
+ * failure on. */
+GDN_API gdn_status gdn_context_agree(gdn_context *context, gdn_status status, const char *message);
+
 #endif

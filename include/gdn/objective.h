@@ -96,4 +96,11 @@ GDN_API gdn_status gdn_objective_check_hv(gdn_objective *objective, const char *
 GDN_API gdn_status gdn_objective_subset(gdn_objective *objective, size_t count, const size_t *rows,
                                         gdn_objective **out);
 
+/* One objective over the examples of every rank of the context, numbered in the order of the ranks.
+ * Each rank gives its own shard, of any size; one that could not make its shard gives NULL, and the
+ * call fails on all. This call, and each that evaluates the result, is collective: all ranks make
+ * it alike and get the same answer, or the same failure. See mpi.h. */
+GDN_API gdn_status gdn_objective_join(gdn_context *context, gdn_objective *shard,
+                                      gdn_objective **out);
+
 #endif

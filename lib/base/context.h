@@ -41,6 +41,8 @@ struct gdn_context {
     size_t rank, ranks;
     gdn_all_reduce_fn all_reduce;
     gdn_closure communicator;
+    gdn_status shared_status; /* how their latest meeting ended; see ranks.h */
+    char shared_message[GDN_MESSAGE_SIZE];
 };
 
 extern const gdn_family gdn_context_family;

@@ -90,6 +90,7 @@ gdn_status gdn_model_objective(gdn_model *model, gdn_dataset *data, gdn_objectiv
     objective->n = model->n;
     objective->examples = data->examples;
     objective->abilities = GDN_GRADIENT | GDN_HV | GDN_GAUSS_NEWTON | GDN_NORMS | GDN_THREAD_SAFE;
+    objective->mean_weight = data->weights ? 1 / data->weight_scale : 0;
     objective->segments = model->segments;
     objective->segment_count = model->segment_count;
     GDN_HAND_OVER(engine->prepare ? engine->prepare(fit) : GDN_OK, objective, out);

@@ -91,7 +91,8 @@ typedef struct {
 } pass;
 
 static gdn_mask_rows mask_rows(const pass *p, size_t width, size_t stride) {
-    return (gdn_mask_rows){p->count, p->request->rows, p->request->first, width, stride, 0};
+    return (gdn_mask_rows){p->count, p->request->rows,         p->request->first, width, stride,
+                           0,        p->request->numbered_from};
 }
 
 static void fetch_row(const gdn_dataset *data, size_t row, real *to) {
@@ -133,8 +134,8 @@ static gdn_matrix gather(const pass *p) {
         real *to = (real *)p->space->clean + i * p->space->input_stride;
 
         if (augmenting)
-            gdn_augment_row(data->augment, request->key, row, REAL_DTYPE, data->columns,
-                            (const real *)data->x + row * data->columns, to);
+            gdn_augment_row(data->augment, request->key, request->numbered_from + row, REAL_DTYPE,
+                            data->columns, (const real *)data->x + row * data->columns, to);
         else
             fetch_row(data, row, to);
     }
@@ -152,8 +153,8 @@ static gdn_matrix corrupt(const pass *p) {
         real *to = (real *)space->corrupted + i * stride;
         if (network->input_noise > 0)
             gdn_corrupt_row(p->model->handle.context, network->input_noise, network->seed,
-                            p->request->key, gdn_row_of(p->request, i), REAL_DTYPE, width, from,
-                            to);
+                            p->request->key, p->request->numbered_from + gdn_row_of(p->request, i),
+                            REAL_DTYPE, width, from, to);
         else
             memcpy(to, from, width * sizeof *to);
     }

@@ -202,9 +202,8 @@ static gdn_status begin(gdn_flow *flow, gdn_objective *objective, const void *w)
     return GDN_OK;
 }
 
-gdn_status gdn_flow_create(gdn_objective *objective, const char *spec, gdn_dtype dtype, size_t n,
-                           const void *w, gdn_flow **out) {
-    GDN_NEED_OUT(out);
+static gdn_status create(gdn_objective *objective, const char *spec, gdn_dtype dtype, size_t n,
+                         const void *w, gdn_flow **out) {
     GDN_TRY(gdn_objective_check_weights(objective, dtype, n, w));
     gdn_context *context = objective->handle.context;
     GDN_TRY(gdn_check_finite(context, "w", dtype, n, w));
@@ -219,6 +218,11 @@ gdn_status gdn_flow_create(gdn_objective *objective, const char *spec, gdn_dtype
     flow->dtype = dtype;
     flow->n = n;
     GDN_HAND_OVER(begin(flow, objective, w), flow, out);
+}
+
+gdn_status gdn_flow_create(gdn_objective *objective, const char *spec, gdn_dtype dtype, size_t n,
+                           const void *w, gdn_flow **out) {
+    GDN_CREATE_ON_RANKS(gdn_ranks_of(objective), create(objective, spec, dtype, n, w, out), out);
 }
 
 void gdn_flow_destroy(gdn_flow *flow) {

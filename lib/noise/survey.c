@@ -97,9 +97,8 @@ static gdn_status fill(gdn_survey *survey, const void *w) {
     return GDN_OK;
 }
 
-gdn_status gdn_survey_create(gdn_objective *objective, const char *spec, gdn_dtype dtype, size_t n,
-                             const void *w, gdn_survey **out) {
-    GDN_NEED_OUT(out);
+static gdn_status create(gdn_objective *objective, const char *spec, gdn_dtype dtype, size_t n,
+                         const void *w, gdn_survey **out) {
     GDN_TRY(gdn_objective_check_weights(objective, dtype, n, w));
     gdn_context *context = objective->handle.context;
     GDN_TRY(gdn_check_finite(context, "w", dtype, n, w));
@@ -112,6 +111,11 @@ gdn_status gdn_survey_create(gdn_objective *objective, const char *spec, gdn_dty
     survey->objective = gdn_retain(objective);
     survey->vector = gdn_vector_select(context, dtype);
     GDN_HAND_OVER(fill(survey, w), survey, out);
+}
+
+gdn_status gdn_survey_create(gdn_objective *objective, const char *spec, gdn_dtype dtype, size_t n,
+                             const void *w, gdn_survey **out) {
+    GDN_CREATE_ON_RANKS(gdn_ranks_of(objective), create(objective, spec, dtype, n, w, out), out);
 }
 
 void gdn_survey_destroy(gdn_survey *survey) {
@@ -139,8 +143,7 @@ gdn_status gdn_survey_set_reference(gdn_survey *survey, gdn_dtype dtype, size_t 
     return GDN_OK;
 }
 
-gdn_status gdn_survey_set_population(gdn_survey *survey, gdn_objective *population) {
-    GDN_NEED(survey);
+static gdn_status set_population(gdn_survey *survey, gdn_objective *population) {
     GDN_NEED(population);
     const gdn_dtype dtype = population->dtype;
     GDN_TRY(gdn_check_match("survey", survey->objective->dtype, survey->objective->n, dtype,
@@ -154,6 +157,11 @@ gdn_status gdn_survey_set_population(gdn_survey *survey, gdn_objective *populati
     survey->reference_noise =
         examples > 1 ? census.mean_noise + census.sigma2 / (examples - 1) : (double)NAN;
     return GDN_OK;
+}
+
+gdn_status gdn_survey_set_population(gdn_survey *survey, gdn_objective *population) {
+    GDN_NEED(survey);
+    return gdn_ranks_conclude(gdn_ranks_of(population), set_population(survey, population));
 }
 
 gdn_status gdn_survey_set_penalty(gdn_survey *survey, gdn_dtype dtype, size_t n,
@@ -257,10 +265,7 @@ static gdn_status add_batches(gdn_survey *survey, gdn_evaluator *evaluator, size
     return GDN_OK;
 }
 
-gdn_status gdn_survey_measure(gdn_survey *survey, size_t batch_size, size_t batches,
-                              gdn_noise **out) {
-    GDN_NEED_OUT(out);
-    GDN_NEED(survey);
+static gdn_status measure(gdn_survey *survey, size_t batch_size, size_t batches, gdn_noise **out) {
     GDN_TRY(gdn_check_batch(batch_size, 0, finite_population(survey)));
     if (batches == 0)
         return GDN_FAIL(GDN_E_ARGUMENT, "there must be at least one batch to measure");
@@ -270,4 +275,11 @@ gdn_status gdn_survey_measure(gdn_survey *survey, size_t batch_size, size_t batc
     const gdn_status status = add_batches(survey, evaluator, batches, &noise);
     gdn_release(evaluator);
     GDN_HAND_OVER(status, noise, out);
+}
+
+gdn_status gdn_survey_measure(gdn_survey *survey, size_t batch_size, size_t batches,
+                              gdn_noise **out) {
+    GDN_NEED_OUT(out);
+    GDN_NEED(survey);
+    GDN_CREATE_ON_RANKS(survey->objective->ranks, measure(survey, batch_size, batches, out), out);
 }

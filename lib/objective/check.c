@@ -157,11 +157,13 @@ static gdn_status run_check(gdn_objective *objective, const char *spec, const vo
 gdn_status gdn_objective_check_gradient(gdn_objective *objective, const char *spec, gdn_dtype dtype,
                                         size_t n, const void *w, double *error, size_t *worst) {
     GDN_TRY(gdn_objective_check_weights(objective, dtype, n, w));
-    return run_check(objective, spec, w, GDN_GRADIENT, error, worst);
+    return gdn_ranks_conclude(objective->ranks,
+                              run_check(objective, spec, w, GDN_GRADIENT, error, worst));
 }
 
 gdn_status gdn_objective_check_hv(gdn_objective *objective, const char *spec, gdn_dtype dtype,
                                   size_t n, const void *w, double *error, size_t *worst) {
     GDN_TRY(gdn_objective_check_weights(objective, dtype, n, w));
-    return run_check(objective, spec, w, GDN_HV, error, worst);
+    return gdn_ranks_conclude(objective->ranks,
+                              run_check(objective, spec, w, GDN_HV, error, worst));
 }

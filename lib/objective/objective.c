@@ -24,6 +24,8 @@ void *gdn_objective_allocate_like(const gdn_objective *inner, size_t size,
     objective->width = inner->width;
     objective->segments = inner->segments;
     objective->segment_count = inner->segment_count;
+    objective->mean_weight = inner->mean_weight;
+    objective->ranks = inner->ranks;
     return objective;
 }
 
@@ -47,6 +49,15 @@ gdn_status gdn_objective_check_weights(const gdn_objective *objective, gdn_dtype
     if (!objective || !w)
         return GDN_FAIL(GDN_E_ARGUMENT, "%s is NULL", objective ? "w" : "the objective");
     return gdn_check_match("objective", objective->dtype, objective->n, dtype, n);
+}
+
+gdn_status gdn_objective_check_ranks(const gdn_objective *objective, const gdn_context *context) {
+    if (context && context->ranks > 1 && !objective->ranks)
+        return GDN_FAIL(GDN_E_ARGUMENT,
+                        "the context has %zu ranks, but the objective is one rank's: pass it "
+                        "through gdn_objective_join",
+                        context->ranks);
+    return GDN_OK;
 }
 
 gdn_status gdn_objective_get(const gdn_objective *objective, const char *key, double *value) {
@@ -114,14 +125,20 @@ static gdn_status ready_spare(gdn_objective *objective, unsigned wants, size_t c
     return GDN_OK;
 }
 
-static gdn_status answer(gdn_objective *objective, gdn_request *request, double *loss) {
+static gdn_status ready_for(gdn_objective *objective, gdn_request *request) {
     if (request->rows || request->count)
         GDN_TRY(gdn_objective_check_rows(objective, request->count, request->rows));
     else
         request->count = objective->examples;
     request->training = request->key != 0;
     const unsigned wants = (request->gradient ? GDN_GRADIENT : 0) | (request->hv ? GDN_HV : 0);
-    GDN_TRY(ready_spare(objective, wants, request->count));
+    return ready_spare(objective, wants, request->count);
+}
+
+static gdn_status answer(gdn_objective *objective, gdn_request *request, double *loss) {
+    const gdn_status ready = ready_for(objective, request);
+    if (ready != GDN_OK)
+        return gdn_ranks_conclude(objective->ranks, ready);
     GDN_TRY(gdn_evaluate(objective->spare, request));
     if (loss)
         *loss = request->loss;

@@ -6,6 +6,7 @@
 #define GDN_OBJECTIVE_OBJECTIVE_H
 
 #include "base/handle.h"
+#include "base/ranks.h"
 #include "kernel/vector.h"
 
 #include <gdn/objective.h>
@@ -35,6 +36,7 @@ struct gdn_request {
     size_t upcoming; /* how many more follow in the same way: the next batches, to prefetch */
     bool training;   /* with dropout and augmentation, drawn from `key` and each example's number */
     uint64_t key;
+    size_t numbered_from; /* in a shard, what makes that number the one among all ranks */
     size_t worker;
     const void *v;
     int32_t curvature; /* never GDN_CURVATURE_DEFAULT by the time that an objective sees it */
@@ -89,6 +91,8 @@ struct gdn_objective {
     size_t width;      /* with GDN_SPARSE: divides n and every segment's length */
     const gdn_segment *segments;
     size_t segment_count;
+    double mean_weight;   /* what its examples' weights were divided by; 0 if they have none */
+    gdn_context *ranks;   /* NULL unless evaluating it is a collective call */
     gdn_evaluator *spare; /* serves the public one-off calls; holds no reference to this */
 };
 
@@ -100,6 +104,14 @@ void gdn_objective_finish(void *objective);
 /* The same for one that wraps `inner`, and takes on its shape, segments and abilities. */
 void *gdn_objective_allocate_like(const gdn_objective *inner, size_t size,
                                   const gdn_objective_methods *methods, void (*finish)(void *));
+
+static inline gdn_context *gdn_ranks_of(const gdn_objective *objective) {
+    return objective ? objective->ranks : NULL;
+}
+
+/* Fails if the context has ranks that the objective does not span, since each would then train on
+ * its own examples without a word. */
+gdn_status gdn_objective_check_ranks(const gdn_objective *objective, const gdn_context *context);
 
 void gdn_objective_start(const gdn_objective *objective, uint64_t draw, void *w);
 

@@ -39,7 +39,8 @@ static void apply(const gdn_mask *mask, uint64_t key, const gdn_mask_rows *batch
         uint64_t index[DRAWS] = {0};
         size_t offset[DRAWS] = {0}, count[DRAWS] = {0};
         for (size_t d = 0; d < DRAWS && row < rows.count; d++) {
-            const size_t example = rows.examples ? rows.examples[row] : rows.first + row;
+            const size_t example =
+                rows.numbered_from + (rows.examples ? rows.examples[row] : rows.first + row);
             index[d] = example * row_blocks + (rows.column + column) / BLOCK_WORDS;
             offset[d] = row * rows.stride + column;
             count[d] = gdn_min_size(WORDS, rows.width - column);

@@ -191,25 +191,33 @@ static gdn_status run(gdn_solver *solver, gdn_evaluator *evaluator, gdn_solver_p
         const double iteration = solver->figures.iteration;
         int32_t cancel = 0;
         GDN_TRY(gdn_solver_advance(solver, evaluator, 0, stop));
-        if (progress && solver->figures.iteration > iteration)
-            GDN_TRY(gdn_check_callback("progress", progress(user, solver, &cancel)));
+        const bool reports = progress && solver->figures.iteration > iteration;
+        const gdn_status returned = reports ? progress(user, solver, &cancel) : GDN_OK;
+        GDN_TRY(gdn_ranks_after_progress(evaluator->objective->ranks, returned, &cancel));
         if (cancel && *stop == GDN_RUNNING)
             *stop = GDN_STOP_CANCELLED;
     } while (*stop == GDN_RUNNING);
     return GDN_OK;
 }
 
-gdn_status gdn_solver_minimize(gdn_solver *solver, gdn_objective *objective,
-                               gdn_solver_progress_fn progress, void *user, int32_t *stop) {
+static gdn_status minimize(gdn_solver *solver, gdn_objective *objective,
+                           gdn_solver_progress_fn progress, void *user, int32_t *stop) {
     GDN_NEED(solver);
     GDN_NEED(objective);
     GDN_NEED(stop);
     GDN_TRY(gdn_check_match("solver", solver->dtype, solver->n, objective->dtype, objective->n));
+    GDN_TRY(gdn_objective_check_ranks(objective, solver->handle.context));
     gdn_evaluator *evaluator;
     GDN_TRY(gdn_evaluator_create(objective, GDN_GRADIENT, objective->examples, &evaluator));
     const gdn_status status = run(solver, evaluator, progress, user, stop);
     gdn_release(evaluator);
     return status;
+}
+
+gdn_status gdn_solver_minimize(gdn_solver *solver, gdn_objective *objective,
+                               gdn_solver_progress_fn progress, void *user, int32_t *stop) {
+    return gdn_ranks_conclude(gdn_ranks_of(objective),
+                              minimize(solver, objective, progress, user, stop));
 }
 
 gdn_status gdn_solver_result(const gdn_solver *solver, gdn_dtype dtype, size_t n, void *w) {

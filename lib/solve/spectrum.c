@@ -268,9 +268,8 @@ static gdn_status measure(gdn_spectrum *spectrum, gdn_objective *objective, cons
     return status;
 }
 
-gdn_status gdn_spectrum_create(gdn_context *context, const char *spec, gdn_objective *objective,
-                               gdn_dtype dtype, size_t n, const void *w, gdn_spectrum **out) {
-    GDN_NEED_OUT(out);
+static gdn_status create(gdn_context *context, const char *spec, gdn_objective *objective,
+                         gdn_dtype dtype, size_t n, const void *w, gdn_spectrum **out) {
     gdn_settings settings;
     GDN_TRY(gdn_settings_parse(&settings, &gdn_spectrum_family, spec));
     GDN_TRY(gdn_objective_check_weights(objective, dtype, n, w));
@@ -282,6 +281,12 @@ gdn_status gdn_spectrum_create(gdn_context *context, const char *spec, gdn_objec
     spectrum->dtype = dtype;
     spectrum->n = n;
     GDN_HAND_OVER(measure(spectrum, objective, w), spectrum, out);
+}
+
+gdn_status gdn_spectrum_create(gdn_context *context, const char *spec, gdn_objective *objective,
+                               gdn_dtype dtype, size_t n, const void *w, gdn_spectrum **out) {
+    GDN_CREATE_ON_RANKS(gdn_ranks_of(objective), create(context, spec, objective, dtype, n, w, out),
+                        out);
 }
 
 void gdn_spectrum_destroy(gdn_spectrum *spectrum) {

@@ -40,5 +40,6 @@ gdn_status gdn_trainer_load(gdn_context *context, const char *path, gdn_objectiv
                             gdn_objective *validation, gdn_trainer **out) {
     GDN_NEED_OUT(out);
     GDN_NEED(objective);
-    return gdn_load(context, &noun, path, &(resumption){objective, validation, out});
+    resumption onto = {objective, validation, out};
+    GDN_CREATE_ON_RANKS(objective->ranks, gdn_load(context, &noun, path, &onto), out);
 }

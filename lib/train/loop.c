@@ -139,8 +139,7 @@ static gdn_status take_step(gdn_trainer *trainer) {
     return gauged ? gdn_gauge_end(trainer, count) : GDN_OK;
 }
 
-gdn_status gdn_trainer_step(gdn_trainer *trainer, int32_t *stop) {
-    GDN_NEED(trainer);
+static gdn_status advance(gdn_trainer *trainer, int32_t *stop) {
     GDN_NEED(stop);
     if (!trainer->validator && gdn_train_option(trainer, GDN_TRAIN_PATIENCE) > 0)
         return GDN_FAIL(GDN_E_STATE, "patience needs validation data to check");
@@ -154,20 +153,30 @@ gdn_status gdn_trainer_step(gdn_trainer *trainer, int32_t *stop) {
     return GDN_OK;
 }
 
-gdn_status gdn_trainer_run(gdn_trainer *trainer, gdn_progress_fn progress, void *user,
-                           int32_t *stop) {
+gdn_status gdn_trainer_step(gdn_trainer *trainer, int32_t *stop) {
     GDN_NEED(trainer);
+    return gdn_ranks_conclude(trainer->objective->ranks, advance(trainer, stop));
+}
+
+static gdn_status run(gdn_trainer *trainer, gdn_progress_fn progress, void *user, int32_t *stop) {
     int32_t ending = gdn_trainer_stop(trainer), cancel = 0;
     while (ending == GDN_RUNNING && !cancel) {
-        GDN_TRY(gdn_trainer_step(trainer, &ending));
+        GDN_TRY(advance(trainer, &ending));
         const size_t report = (size_t)gdn_train_option(trainer, GDN_TRAIN_REPORT);
-        if (progress && (trainer->position == 0 || ending != GDN_RUNNING ||
-                         (report > 0 && trainer->step % report == 0))) {
-            GDN_TRY(gdn_check_callback("progress", progress(user, trainer, &cancel)));
+        if (trainer->position == 0 || ending != GDN_RUNNING ||
+            (report > 0 && trainer->step % report == 0)) {
+            const gdn_status returned = progress ? progress(user, trainer, &cancel) : GDN_OK;
+            GDN_TRY(gdn_ranks_after_progress(trainer->objective->ranks, returned, &cancel));
             ending = gdn_trainer_stop(trainer); /* the callback may have moved a limit */
         }
     }
     if (stop)
         *stop = ending == GDN_RUNNING ? GDN_STOP_CANCELLED : ending;
     return GDN_OK;
+}
+
+gdn_status gdn_trainer_run(gdn_trainer *trainer, gdn_progress_fn progress, void *user,
+                           int32_t *stop) {
+    GDN_NEED(trainer);
+    return gdn_ranks_conclude(trainer->objective->ranks, run(trainer, progress, user, stop));
 }

@@ -61,6 +61,7 @@ static gdn_status open_arrays(gdn_trainer *trainer) {
 }
 
 gdn_status gdn_trainer_open(gdn_trainer *trainer) {
+    GDN_TRY(gdn_objective_check_ranks(trainer->objective, trainer->handle.context));
     double *option = trainer->settings.shared;
     if (option[GDN_TRAIN_EPOCHS] < 0) /* a limit on steps is not to be cut short by a default */
         option[GDN_TRAIN_EPOCHS] = option[GDN_TRAIN_STEPS] ? option[GDN_TRAIN_STEPS]
@@ -139,9 +140,8 @@ static gdn_status parse_method(const char *spec, gdn_settings *method) {
     return GDN_E_ARGUMENT;
 }
 
-gdn_status gdn_trainer_create(gdn_context *context, const char *spec, const char *method,
-                              gdn_objective *objective, gdn_trainer **out) {
-    GDN_NEED_OUT(out);
+static gdn_status create(gdn_context *context, const char *spec, const char *method,
+                         gdn_objective *objective, gdn_trainer **out) {
     GDN_NEED(objective);
     gdn_settings settings, method_settings;
     GDN_TRY(gdn_settings_parse(&settings, &gdn_trainer_family, spec));
@@ -150,6 +150,12 @@ gdn_status gdn_trainer_create(gdn_context *context, const char *spec, const char
     if (!trainer)
         return GDN_E_MEMORY;
     GDN_HAND_OVER(build(trainer, &method_settings, NULL), trainer, out);
+}
+
+gdn_status gdn_trainer_create(gdn_context *context, const char *spec, const char *method,
+                              gdn_objective *objective, gdn_trainer **out) {
+    GDN_CREATE_ON_RANKS(gdn_ranks_of(objective), create(context, spec, method, objective, out),
+                        out);
 }
 
 static gdn_status build_like(gdn_trainer *trainer, const gdn_trainer *like) {
@@ -170,6 +176,8 @@ static gdn_status build_like(gdn_trainer *trainer, const gdn_trainer *like) {
 gdn_status gdn_trainer_create_like(const gdn_trainer *like, gdn_objective *objective, uint64_t seed,
                                    gdn_trainer **out) {
     *out = NULL;
+    if (objective->ranks)
+        return GDN_FAIL(GDN_E_ARGUMENT, "races and ensembles do not run on a joined objective");
     gdn_settings settings = like->settings;
     settings.shared[GDN_TRAIN_SEED] = (double)(seed & (uint64_t)GDN_WHOLE_MAX);
     settings.shared[GDN_TRAIN_PATIENCE] = settings.shared[GDN_TRAIN_XI_EVERY] = 0;
@@ -259,8 +267,7 @@ gdn_status gdn_trainer_update_model(const gdn_trainer *trainer, gdn_model *model
     return gdn_trainer_result(trainer, model->dtype, model->n, model->w);
 }
 
-gdn_status gdn_trainer_objective_value(gdn_trainer *trainer, double *value) {
-    GDN_NEED(trainer);
+static gdn_status objective_value(gdn_trainer *trainer, double *value) {
     GDN_NEED(value);
     gdn_objective *objective = trainer->objective;
     gdn_evaluator *evaluator;
@@ -272,4 +279,9 @@ gdn_status gdn_trainer_objective_value(gdn_trainer *trainer, double *value) {
     if (status == GDN_OK)
         *value = request.loss + gdn_trainer_penalty(trainer, request.w);
     return status;
+}
+
+gdn_status gdn_trainer_objective_value(gdn_trainer *trainer, double *value) {
+    GDN_NEED(trainer);
+    return gdn_ranks_conclude(trainer->objective->ranks, objective_value(trainer, value));
 }
