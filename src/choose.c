@@ -5,14 +5,31 @@
 #include "progress.h"
 #include "run.h"
 #include "score.h"
+#include "spec.h"
 
 #include <stdlib.h>
 
 /* In gdn's own search, a network must have less than this share of a linear model's loss. */
 static const double NETWORK_MARGIN = 0.97;
 
-/* Returns the held-out loss, which is infinite if a fold diverges. */
-static double cross_validate(arguments settings, size_t folds, const data_file *data,
+/* The loss that a model's spec stands for, with its parameter. */
+static const char *loss_of(const char *model, const data_file *data) {
+    const char *loss = spec_value(model, "loss"), *delta = spec_value(model, "delta");
+    if (!loss || spec_is(loss, "auto"))
+        return data->classes && !spec_is(model, "linear") ? "logistic" : "squared";
+    return delta ? formatted("%s %s", loss, delta) : loss;
+}
+
+static bool share_a_loss(const candidates *list, const data_file *data) {
+    for (size_t i = 1; i < list->count; i++)
+        if (strcmp(loss_of(list->settings[i].model, data), loss_of(list->settings->model, data)) !=
+            0)
+            return false;
+    return true;
+}
+
+/* Returns the held-out loss or, failing `by_loss`, error. It is infinite if a fold diverges. */
+static double cross_validate(arguments settings, size_t folds, const data_file *data, bool by_loss,
                              json_t *scores) {
     settings.holdout = settings.patience = settings.noise = settings.xi_every = NULL;
     training_run run = run_open(&settings, data);
@@ -28,8 +45,8 @@ static double cross_validate(arguments settings, size_t folds, const data_file *
             record_set(scores, keys[i], json_null());
     } else {
         require(status);
-        loss = ensemble_figure(members.bag, "held_out_loss");
-        score_held_out(&members, data, "cv", scores);
+        const double error = score_held_out(&members, data, "cv", scores);
+        loss = by_loss ? ensemble_figure(members.bag, "held_out_loss") : error;
     }
     gdn_ensemble_destroy(members.bag);
     run_close(&run);
@@ -73,12 +90,16 @@ arguments choose_settings(const candidates *list, const data_file *data, json_t 
                   input_examples(data));
     const arguments *best = list->settings;
     double lowest = INFINITY;
+    const bool by_loss = share_a_loss(list, data);
+    if (!by_loss)
+        note("the models have different losses, so they are compared by %s",
+             data->classes ? "accuracy" : "mse");
     progress_bar bar = progress_open(best->quiet);
     for (size_t i = 0; list->folds && i < list->count; i++) {
         const arguments *settings = &list->settings[i];
         progress_draw(&bar, (double)i / (double)list->count, "cross-validating");
         json_t *scores = record_create();
-        const double loss = cross_validate(*settings, list->folds, data, scores);
+        const double loss = cross_validate(*settings, list->folds, data, by_loss, scores);
         const bool more_complex = list->automatic && strcmp(settings->model, best->model) != 0;
         if (loss < lowest * (more_complex ? NETWORK_MARGIN : 1)) {
             best = settings;

@@ -100,6 +100,15 @@ static extent extent_of(const chart *picture, const panel *part) {
     return seen;
 }
 
+/* Left to itself, gnuplot marks only whole decades, of which a short axis may have one. */
+static void write_short_decades(FILE *script, char axis, extent seen) {
+    fprintf(script, "set %ctics (", axis);
+    const int first = (int)floor(log10(seen.least)) - 1;
+    for (int power = first; power <= first + 5; power++)
+        fprintf(script, "%s1e%d,2e%d,5e%d", power > first ? "," : "", power, power, power);
+    fputs(")\n", script);
+}
+
 /* Ranges are given, since gnuplot's own fail on a single point and round up to whole decades. */
 static void write_axis(FILE *script, char axis, extent seen, bool logarithmic, double margin) {
     if (logarithmic) {
@@ -112,6 +121,9 @@ static void write_axis(FILE *script, char axis, extent seen, bool logarithmic, d
         fprintf(script, "unset logscale %c\nset %crange [%.9g:%.9g]\n", axis, axis,
                 seen.least >= 0 ? fmax(0, seen.least - room) : seen.least - room, seen.most + room);
     }
+    fprintf(script, "set %ctics autofreq\n", axis);
+    if (logarithmic && seen.most < 1000 * seen.least)
+        write_short_decades(script, axis, seen);
     fprintf(script, "set format %c '%%g'\n", axis);
 }
 

@@ -4,6 +4,8 @@
 #include "figures.h"
 #include "spec.h"
 
+#include <sys/stat.h>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -14,17 +16,25 @@ gdn_context *input_context(const arguments *given) {
     return context;
 }
 
-static data_task task_of(const arguments *given) {
-    const char *model = given->model, *loss = spec_value(model, "loss");
-    if (spec_is(model, "autoencoder"))
-        return TASK_NONE;
-    if (given->task)
-        return spec_is(given->task, "classes") ? TASK_CLASSES : TASK_TARGETS;
-    if (model && strchr(model, '|'))
-        return TASK_INFER;
+static data_task task_of_model(const char *model) {
+    const char *loss = spec_value(model, "loss");
     if (spec_is(model, "logistic|crf") || spec_is(loss, "hinge|squared_hinge|logistic"))
         return TASK_CLASSES;
     return spec_is(model, "linear") || spec_is(loss, "squared|huber") ? TASK_TARGETS : TASK_INFER;
+}
+
+/* Among alternatives, one that needs classes prevails, since a regression can fit those too. */
+static data_task task_of(const arguments *given) {
+    if (spec_is(given->model, "autoencoder"))
+        return TASK_NONE;
+    if (given->task)
+        return spec_is(given->task, "classes") ? TASK_CLASSES : TASK_TARGETS;
+    data_task task = TASK_INFER;
+    const char *model;
+    for (size_t i = 0; i < MOST_CANDIDATES && (model = spec_alternative(given->model, i)); i++)
+        if (task != TASK_CLASSES && task_of_model(model) != TASK_INFER)
+            task = task_of_model(model);
+    return task;
 }
 
 static read_options options_of(const arguments *given, gdn_context *context) {
@@ -53,9 +63,27 @@ static void relay(bool succeeded, data_file *data) {
         die("%s", data->report.error);
 }
 
-void input_read(const arguments *given, gdn_context *context, data_file *data) {
+static bool can_read_again(const char *path) {
+    struct stat status;
+    return !path || (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode));
+}
+
+void input_read(arguments *given, gdn_context *context, data_file *data) {
     const read_options options = options_of(given, context);
-    relay(data_read(given->data, &options, data), data);
+    const bool succeeded = data_read(given->data, &options, data);
+    if (!succeeded || given->dtype || !data_needs_doubles(data)) {
+        relay(succeeded, data);
+    } else if (can_read_again(given->data) && can_read_again(given->labels)) {
+        note("%s: a column varies only beyond the digits of float32, so it is read as float64",
+             data->name);
+        data_free(data);
+        given->dtype = "f64";
+        input_read(given, context, data);
+    } else {
+        die("%s: a column varies only beyond the digits of float32; give --dtype f64, or --dtype "
+            "f32 to round it all the same",
+            data->name);
+    }
 }
 
 void input_scale(const arguments *given, data_file *data) {
@@ -104,6 +132,9 @@ const char *input_describe(const data_file *data) {
     const char *outputs = data->classes   ? formatted("%zu classes", data->classes)
                           : data->outputs ? counted(data->outputs, "target")
                                           : "no labels";
+    const char *label = gdn_schema_name(data->schema, GDN_NAMES_TARGETS, 0);
+    if (label && data->outputs <= 1 && schema_figure(data->schema, "header") == 1)
+        outputs = formatted("%s in '%.60s'", outputs, label);
     return formatted("%s, %s, %s", rows, inputs, outputs);
 }
 

@@ -7,8 +7,8 @@
 
 gdn_context *input_context(const arguments *given);
 
-/* Reads DATA for a new model. */
-void input_read(const arguments *given, gdn_context *context, data_file *data);
+/* Reads DATA for a new model. With no --dtype, it sets f64 if the values need that. */
+void input_read(arguments *given, gdn_context *context, data_file *data);
 
 /* Applies --dense, --standardize and --standardize-targets to it. */
 void input_scale(const arguments *given, data_file *data);
@@ -23,7 +23,7 @@ size_t input_examples(const data_file *data);
 /* The values stored: all of a dense matrix, or the entries of a sparse one. */
 size_t input_values(const data_file *data);
 
-/* Such as "569 rows, 30 inputs, 2 classes". */
+/* Such as "569 rows, 30 inputs, 2 classes in 'diagnosis'". */
 const char *input_describe(const data_file *data);
 
 /* A hash of all that training sees. */

@@ -17,7 +17,7 @@ enum { MOST_SIZES = 256, LAYER_BATCH = 32, PLOT_POINTS = 120, PAGE_WIDTH = 80 };
 static const double MOST_BATCHES = 64, FEWEST_BATCHES = 8, BATCH_WORK = 2e7;
 
 typedef struct {
-    const arguments *given;
+    arguments *given;
     gdn_context *context;
     data_file data, test;
     training_run run;
@@ -67,7 +67,7 @@ static gdn_model *converted(gdn_model *saved, const data_file *data) {
 static void open_model(measurement *job) {
     const arguments *given = job->given;
     if (given->model) {
-        input_read(given, job->context, &job->data);
+        input_read(job->given, job->context, &job->data);
         input_scale(given, &job->data);
         job->run = run_open(given, &job->data);
     } else {
@@ -234,13 +234,13 @@ static void plot_noise(const measurement *job) {
     const panel panels[] = {{"ζ, the noise in a batch’s gradient",
                              {{"ζ", ZETA, BLUE},
                               {"signal", SIGNAL, GREY, true},
-                              {"ζ + gap", TEST_ZETA, ORANGE},
-                              {"gap", GAP, ORANGE, true}},
+                              {"ζ + gap", TEST_ZETA, ORANGE, true},
+                              {"gap", GAP, GREEN, true}},
                              true,
                              mark,
                              scale},
                             {"Signal-to-noise ratio",
-                             {{"SNR", SNR, BLUE}, {"even", EVEN, GREY, true}},
+                             {{"SNR", SNR, BLUE}, {"signal = noise", EVEN, GREY, true}},
                              true,
                              mark,
                              scale}};

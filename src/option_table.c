@@ -93,7 +93,8 @@ static const option options[] = {
      "scale nothing, even with no --model"},
 
     HEADING("Running", READERS),
-    {"dtype", AT(dtype), TAKES_WORD, "f32|f64", LEARNERS, true, "the precision (f32)"},
+    {"dtype", AT(dtype), TAKES_WORD, "f32|f64", LEARNERS, true,
+     "the precision (f32, or f64 if a column needs its digits)"},
     {"threads", AT(threads), TAKES_WHOLE, "T|auto", READERS, false, "threads to work on (1)", 1},
     {"seed", AT(seed), TAKES_WHOLE, "S", LEARNERS, true, "decides every random draw (1)"},
 

@@ -13,10 +13,14 @@ enum {
     WIDE = 256,          /* inputs from which it takes wide layers */
     LEAST_STEPS = 2000,  /* a small file gets more epochs, so as to take this many steps */
     FEW_ITERATIONS = 50, /* under this many --epochs, small batches get further than a solver */
-    FEWEST_TO_SEARCH = 20
+    FEWEST_TO_SEARCH = 20,
+    MOST_TO_SEARCH = 200000, /* rows of a table */
+    FEWEST_FOR_WIDE = 1000,  /* rows from which a search tries a wide network */
+    HUGE_MODEL = 10000000    /* inputs from which a solver's memory is a burden */
 };
 
-/* Limits of linear_work: for a search with five folds or three, and for a solver's full run. */
+/* Limits of linear_work: for a search with five folds or three, and for a solver's full run or a
+ * table's short search. */
 static const double FIVE_FOLD_WORK = 3e5, THREE_FOLD_WORK = 4e6, LONG_PASS_WORK = 1e8;
 
 /* Roughly the multiplications in a linear model's pass. */
@@ -73,7 +77,8 @@ static double steps_per_epoch(arguments settings, const data_file *data) {
 /* None has a schedule, which would tie the steps to --epochs: averaging settles the noise instead,
  * so a run can be extended. */
 static const char *default_optimizer(const arguments *settings, const data_file *data) {
-    if (suits_solver(settings))
+    const bool mostly_unused = data->inputs >= HUGE_MODEL && data->inputs > input_values(data);
+    if (suits_solver(settings) && !(mostly_unused && run_can_be_lazy(settings, data)))
         return "lbfgs";
     if (data->starts)
         return "sgd lr=0.1 average=polyak";
@@ -163,18 +168,25 @@ static size_t affordable_folds(const arguments *given, const data_file *data) {
     if (!left_open || data->starts || data->height || data->rows < FEWEST_TO_SEARCH)
         return 0;
     const double work = linear_work(data);
-    return whole_or(given->folds, work <= FIVE_FOLD_WORK ? 5 : work <= THREE_FOLD_WORK ? 3 : 0);
+    const bool is_table = !data->offsets && data->rows <= MOST_TO_SEARCH;
+    const double most = is_table ? LONG_PASS_WORK : THREE_FOLD_WORK;
+    return whole_or(given->folds, work <= FIVE_FOLD_WORK ? 5 : work <= most ? 3 : 0);
 }
 
-/* A linear model under penalties from strong to weak, and then a network. */
+/* A linear model under penalties from strong to weak, and then a network. A large file needs
+ * fewer of the first, and weaker ones for the second. */
 static void add_searched(candidates *list, const arguments *given, const data_file *data) {
-    static const double linear_scales[] = {100, 10, 1, 0.1, 0.01}, network_scales[] = {100, 10, 1};
+    static const double linear_scales[] = {100, 10, 1, 0.1, 0.01},
+                        network_scales[] = {100, 10, 1, 0.1};
     const double alpha = usual_alpha(data);
+    const size_t large = linear_work(data) > THREE_FOLD_WORK;
     arguments solved = *given;
     solved.optimizer = "lbfgs tolerance=1e-5";
-    for (size_t i = 0; i < COUNT(linear_scales); i++)
+    for (size_t i = large; i < COUNT(linear_scales) - 2 * large; i++)
         add(list, &solved, linear_model(data), l2_spec(alpha * linear_scales[i]));
-    for (size_t i = 0; i < COUNT(network_scales) && data->inputs < WIDE; i++)
+    if (data->inputs >= WIDE && (data->offsets || data->rows < FEWEST_FOR_WIDE))
+        return;
+    for (size_t i = large; i < COUNT(network_scales) - 1 + large; i++)
         add(list, given, network_model(given, data), l2_spec(alpha * network_scales[i]));
 }
 

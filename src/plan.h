@@ -4,8 +4,6 @@
 
 #include "input.h"
 
-enum { MOST_CANDIDATES = 256 };
-
 /* Settings to choose between by cross-validation, simplest first. */
 typedef struct {
     arguments *settings;

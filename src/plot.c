@@ -9,6 +9,7 @@
 
 enum {
     USUAL_POINTS = 50,
+    AUTOMATIC_BATCH = 512,        /* a guess at its mean size */
     FEWEST_POINT_EXAMPLES = 4000, /* the mean loss of fewer would show only noise */
 };
 
@@ -21,8 +22,8 @@ void plot_ask_for_figures(arguments *settings, const training_run *run) {
         return;
     const double examples = objective_figure(run->objective, "examples");
     const size_t batch = run_batch_size(settings, (size_t)examples);
-    const double steps =
-        (double)whole_or(settings->epochs, 1) * ceil(examples / (batch ? (double)batch : 128));
+    const double steps = (double)whole_or(settings->epochs, 1) *
+                         ceil(examples / (batch ? (double)batch : AUTOMATIC_BATCH));
     const double affordable = XI_WORK / (examples * run_example_cost(run));
     const double measured = fmax(FEWEST_XI_STEPS, fmin(MOST_XI_STEPS, affordable));
     settings->xi_every =

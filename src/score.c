@@ -66,19 +66,20 @@ void score_test(const predictor *source, const data_file *test, json_t *record) 
     record_number(record, "test_f1", f1);
 }
 
-void score_held_out(const predictor *source, const data_file *data, const char *prefix,
-                    json_t *record) {
+double score_held_out(const predictor *source, const data_file *data, const char *prefix,
+                      json_t *record) {
     record_number(record, formatted("%s_loss", prefix),
                   ensemble_figure(source->bag, "held_out_loss"));
     record_number(record, "standard_error", ensemble_figure(source->bag, "held_out_error"));
+    const bool classifies = model_figure(source->model, "classes") > 0;
+    const char *metric = classifies ? "accuracy" : "mse";
     double scale = 1, value;
-    if (scales_targets(source->model)) {
-        /* The mean over several targets cannot be put back into their several units. */
-        if (data->outputs > 1)
-            return;
-        require(gdn_schema_read(gdn_model_schema(source->model), "target_scale", 1, &scale));
-    }
-    const char *metric = model_figure(source->model, "classes") > 0 ? "accuracy" : "mse";
     require(gdn_ensemble_score_held_out(source->bag, source->model, data->dataset, metric, &value));
+    /* The mean over several scaled targets cannot be put back into their several units. */
+    if (scales_targets(source->model) && data->outputs > 1)
+        return value;
+    if (scales_targets(source->model))
+        require(gdn_schema_read(gdn_model_schema(source->model), "target_scale", 1, &scale));
     record_number(record, formatted("%s_%s", prefix, metric), value * scale * scale);
+    return classifies ? 1 - value : value;
 }

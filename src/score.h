@@ -18,8 +18,9 @@ void *score_predict(const predictor *source, const data_file *data);
 /* Adds test_accuracy and test_f1, or test_mse. */
 void score_test(const predictor *source, const data_file *test, json_t *record);
 
-/* Adds PREFIX_loss, and PREFIX_accuracy or PREFIX_mse, on the examples that members left out. */
-void score_held_out(const predictor *source, const data_file *data, const char *prefix,
-                    json_t *record);
+/* Adds PREFIX_loss, and PREFIX_accuracy or PREFIX_mse, on the examples that members left out.
+ * Returns the share of them classified wrongly, or the mse as training sees it. */
+double score_held_out(const predictor *source, const data_file *data, const char *prefix,
+                      json_t *record);
 
 #endif

@@ -23,6 +23,9 @@ const char *spec_with(const char *spec, const char *key, const char *value);
 /* Part `index` of a text that `separator` divides, or NULL past the last. */
 const char *spec_part(const char *text, const char *separator, size_t index);
 
+/* The most combinations of alternatives that a command takes. */
+enum { MOST_CANDIDATES = 256 };
+
 /* A spec may offer alternatives, for a value as in "l2 alpha=1e-3|1e-2", or for the whole as in
  * "sgd lr=1 | adam". This gives combination `index` of them, or NULL past the last. */
 const char *spec_alternative(const char *spec, size_t index);

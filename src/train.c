@@ -6,6 +6,7 @@
 #include "figures.h"
 #include "files.h"
 #include "gnuplot.h"
+#include "hints.h"
 #include "plot.h"
 #include "spec.h"
 #include "watch.h"
@@ -79,7 +80,8 @@ static void prepare(training *job, const arguments *given) {
     arguments *settings = &job->settings;
     input_read(settings, job->context, &job->data);
     if (!settings->quiet)
-        note("%s: %s", settings->data, input_describe(&job->data));
+        note("%s: %s", job->data.name, input_describe(&job->data));
+    hint_on_columns(settings, &job->data);
     plan_scaling(settings, &job->data);
     input_scale(settings, &job->data);
     if (settings->augment)
@@ -97,25 +99,6 @@ static void prepare(training *job, const arguments *given) {
     if (settings->test)
         input_read_like(settings, settings->test, settings->test_labels, true, model, job->context,
                         &job->test);
-}
-
-static void advise_on_scaling(const training_run *run) {
-    const arguments *settings = run->settings;
-    if (!settings->standardize && !settings->no_standardize && data_looks_unscaled(run->data))
-        note("the columns differ in scale or lie far from 0, which slows descent; "
-             "--standardize mends that");
-}
-
-static void advise_on_speed(const training_run *run) {
-    const arguments *settings = run->settings;
-    const size_t examples = input_examples(run->data);
-    const double step_cost = run_example_cost(run) * (double)run_batch_size(settings, examples);
-    if (gdn_trainer_optimizer(run->trainer) && run_can_be_lazy(settings, run->data) &&
-        trainer_figure(run->trainer, "sparse_steps") == 0 &&
-        !spec_value(settings->optimizer, "sparse") && model_figure(run->model, "n") > step_cost)
-        note("each step of %s updates all %s weights; sparse=lazy in --optimizer is the fast "
-             "choice, and updates only those that a batch touches",
-             spec_kind(settings->optimizer), with_separators(model_figure(run->model, "n")));
 }
 
 static void start_or_resume(training *job, fingerprints data, run_history *history) {
@@ -202,7 +185,7 @@ static int train_one(training *job) {
                               settings->validation ? input_fingerprint(&job->validation) : 0};
     run_history history = {0};
     start_or_resume(job, data, &history);
-    advise_on_speed(run);
+    hint_on_speed(run);
     const run_outcome outcome = watch_run(run, settings->test ? &job->test : NULL, data, &history);
 
     const char *checkpoint = settings->checkpoint ? settings->checkpoint
@@ -214,7 +197,7 @@ static int train_one(training *job) {
     const char *why = judge(run, &outcome, &history, &objective);
     if (!why) {
         if (outcome.stop == GDN_STOP_LIMIT)
-            advise_on_scaling(run);
+            hint_on_scaling(run);
         add_results(job, &outcome, objective);
         finish(job, &(predictor){run->model});
     }
@@ -235,7 +218,7 @@ static int train_bag(training *job) {
     const arguments *settings = &job->settings;
     training_run *run = &job->run;
     run_start(run);
-    advise_on_speed(run);
+    hint_on_speed(run);
     predictor trained = {run->model};
     const double first_loss = sample_loss(run), start = seconds_now();
     const char *spec =

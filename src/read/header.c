@@ -73,6 +73,20 @@ static bool any_word_recurs(const search *self, size_t row) {
     return false;
 }
 
+/* Different words over every one of several columns of numbers. No row of data looks so, even if it
+ * shares a word with others, as a column called y does with labels y and n. */
+static bool names_all_numbers(const search *self, size_t row) {
+    const char *earlier = "";
+    for (size_t field = 0; field < self->sample->width; field++) {
+        if (self->kinds[field] != NUMBERS)
+            continue;
+        if (strcmp(cell(self, row, field), earlier) == 0)
+            return false;
+        earlier = cell(self, row, field);
+    }
+    return self->numeric > 1 && count_over_numbers(self, row, CELL_WORD) == self->numeric;
+}
+
 /* How many of the schema's columns a row names, in any order. */
 static size_t count_known_names(const search *self, size_t row) {
     const gdn_schema *schema = self->reader->options->schema;
@@ -183,7 +197,8 @@ static size_t guess_header(search *self, size_t first) {
     if (in->row_names)
         return first;
     const size_t none = in->row_count, best = best_header(self, first);
-    const bool found = best < none && !any_word_recurs(self, best);
+    const bool found =
+        best < none && (names_all_numbers(self, best) || !any_word_recurs(self, best));
     const gdn_schema *schema = self->reader->options->schema;
     /* Among words alone there are better signs: the count of labels, or training's names. */
     if (self->reader->labels_only)

@@ -94,6 +94,9 @@ void data_free(data_file *data);
 /* Whether columns differ so in size, or lie so far from 0, that descent would be slow on them. */
 bool data_looks_unscaled(const data_file *data);
 
+/* Whether float32 has rounded away much of what sets a column's values apart, as in timestamps. */
+bool data_needs_doubles(const data_file *data);
+
 /* These replace data->dataset, so call them before using it. The first two are for training data,
  * once each, before its schema goes to a model or is used to read another file.
  *

@@ -1,9 +1,12 @@
 /* Measuring the columns of data that has been read, and scaling them through its schema. */
 #include "read/reader.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { FIRST_ROWS = 64 };
 
 /* Each column's centre and scale. `centre` owns the memory, and is NULL if there was none. */
 typedef struct {
@@ -77,6 +80,27 @@ bool data_looks_unscaled(const data_file *data) {
     }
     free(of.centre);
     return unscaled;
+}
+
+/* Whether in some column a float's last place is over a hundredth of the deviation. A column that
+ * is constant counts only if it is too large for whole numbers to be told apart. */
+static bool is_coarse(size_t rows, size_t width, const float *x) {
+    const moments of = measure_dense(GDN_F32, rows, width, x);
+    bool coarse = false;
+    for (size_t i = 0; of.centre && i < width; i++)
+        coarse |= fabs(of.centre[i]) * FLT_EPSILON > (of.scale[i] > 0 ? of.scale[i] / 100 : 2);
+    free(of.centre);
+    return coarse;
+}
+
+bool data_needs_doubles(const data_file *data) {
+    if (data->dtype != GDN_F32)
+        return false;
+    /* Nearly always, the first rows are enough to show that all is well. */
+    const size_t few = data->rows < FIRST_ROWS ? data->rows : FIRST_ROWS;
+    return (!data->offsets && is_coarse(few, data->inputs, data->x) &&
+            is_coarse(data->rows, data->inputs, data->x)) ||
+           (data->targets && is_coarse(data->rows, data->outputs, data->targets));
 }
 
 /* Writes the centre, unless its name is NULL, and the scale, with 1 for a constant column. */

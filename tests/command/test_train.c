@@ -192,6 +192,40 @@ TEST(cross_validation_reports_each_setting_and_trains_the_best) {
             "train t.csv --model linear --optimizer \"sgd lr=99\" --folds 2");
 }
 
+TEST(models_with_different_losses_are_compared_by_their_error) {
+    /* The median has the lower Huber loss by far, and the mean the lower squared error. */
+    write_file("t.csv", "x,y\n0,0\n0,0\n0,0\n0,0\n0,0\n0,0\n0,90\n0,90\n0,90\n0,0\n0,0\n");
+    const char *run = "train t.csv --folds 11 --model \"linear loss=huber|squared\"";
+    IS(text_in(result_of("%s", run), "model"), "linear loss=squared");
+    SAYS(read_file("stderr", NULL), "compared by mse");
+}
+
+TEST(a_column_that_float32_would_blur_is_read_as_float64) {
+    write_file("t.csv", "time,y\n1700000001,0.5\n1700000002,1\n1700000005,2.5\n");
+    const char *options = "--model linear --standardize";
+    NEAR(number_in(result_of("train t.csv --test t.csv %s", options), "test_mse"), 0, 1e-9);
+    SAYS(read_file("stderr", NULL), "--dtype f64");
+    HOLDS(number_in(result_of("train t.csv %s --dtype f32", options), "objective") > 0.1);
+    refuses(1, "give --dtype f64", "train - --format csv <t.csv");
+    write_file("t.csv", "year,y\n2021,0.5\n2022,1\n");
+    HOLDS(!strstr(gdn("train t.csv").err, "f64"));
+}
+
+TEST(a_likelier_label_and_a_column_of_row_numbers_are_pointed_out) {
+    write_file("t.csv", "Id,Label,size\n1,a,0.5\n2,a,1.5\n3,b,9.5\n");
+    const char *notes = gdn("train t.csv").err;
+    SAYS(notes, "1 target in 'size'");
+    SAYS(notes, "--label Label predicts");
+    SAYS(notes, "--ignore Id leaves");
+    notes = gdn("train t.csv --label Label --ignore Id").err;
+    HOLDS(!strstr(notes, "predicts") && !strstr(notes, "leaves"));
+}
+
+TEST(a_few_values_in_very_many_columns_are_not_given_to_a_solver) {
+    write_file("t", "1 10000000:1\n0 1:1\n");
+    SAYS(gdn("train t --model logistic --epochs 50").err, "sparse=lazy");
+}
+
 TEST(a_bag_gives_its_out_of_bag_error_and_predicts_from_its_file) {
     write_table("t.csv", LINE, 100, 1);
     write_file("u.csv", "small,large,noise,y\n0,5000,0,0\n");

@@ -102,6 +102,11 @@ TEST(a_table_of_words_has_a_header_if_its_first_row_never_recurs) {
     expect_file(FILE_OF("x,+\nb,-\nx,-\n"), DEFAULTS, "+ 0 1 | - 1 0 | - 0 1", NULL);
 }
 
+TEST(a_column_may_share_its_name_with_one_of_its_words) {
+    expect_file(FILE_OF("a,b,y\n1,2,n\n3,4,y\n"), DEFAULTS, "n 1 2 | y 3 4", NULL);
+    must_refuse(FILE_OF("none,none,y\n1,2,n\n3,4,y\n"), DEFAULTS, "--header no with --missing");
+}
+
 TEST(a_tsv_file_may_have_commas_in_its_cells) {
     expect_file(write_text("data.tsv", "1,5\t2,5\ta,b\n3,5\t4,5\tc,d\n"), DEFAULTS,
                 "a,b 1.5 2.5 | c,d 3.5 4.5", NULL);
