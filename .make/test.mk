@@ -17,7 +17,7 @@ test: $(BUILD)/run-tests $(BUILD)/gdn ## the tests; ONLY=word keeps those whose 
 CPP_TESTS := $(patsubst %.cpp,$(BUILD)/cpp/%,$(notdir $(wildcard tests/*/test_*.cpp)))
 vpath test_%.cpp $(wildcard tests/*/)
 
-$(BUILD)/cpp/%: %.cpp $(wildcard include/gdn/*) $(BUILD)/libgdn.so
+$(BUILD)/cpp/%: %.cpp $(wildcard include/gdn/* tests/cpp/*.hpp) $(BUILD)/libgdn.so
 	$(build_cpp_program)
 
 test-cpp: $(CPP_TESTS) ## only the C++ tests, each a program of its own
