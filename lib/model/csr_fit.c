@@ -65,7 +65,7 @@ gdn_status gdn_csr_worker_open(gdn_csr_worker *worker, void *owner, const gdn_cs
     GDN_OWN(owner, worker->scores, rows, worker->shape.stride * size);
     if (wants & GDN_HV)
         GDN_OWN(owner, worker->tangents, rows, worker->shape.stride * size);
-    if (wants & GDN_NORMS && (data->starts || !data->ascending)) {
+    if (data->starts ? wants & GDN_NORMS : wants & (GDN_NORMS | GDN_SPARSE) && !data->ascending) {
         const size_t most = most_columns(data, 1);
         GDN_TRY(gdn_support_open(&worker->example_support, owner, data->columns, most));
         GDN_OWN(owner, worker->example_gradient, most + 1, width * size);
@@ -284,11 +284,15 @@ static gdn_status evaluate_dense(gdn_evaluator *evaluator, gdn_request *request)
     return GDN_OK;
 }
 
+gdn_csr_worker *gdn_csr_first_worker(const gdn_evaluator *evaluator) {
+    return &((scratch *)evaluator->scratch)->shares[0].worker;
+}
+
 gdn_status gdn_csr_evaluate(gdn_evaluator *evaluator, gdn_request *request) {
     if (!request->support)
         return evaluate_dense(evaluator, request);
     scratch *self = evaluator->scratch;
-    gdn_csr_worker *worker = &self->shares[0].worker;
+    gdn_csr_worker *worker = gdn_csr_first_worker(evaluator);
     worker->shape.support = &self->support;
     worker->tail = self->support.count * worker->shape.width;
 

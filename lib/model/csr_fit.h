@@ -40,6 +40,7 @@ gdn_status gdn_csr_prepare(gdn_fit *fit);
 gdn_status gdn_csr_open(gdn_evaluator *evaluator, const gdn_csr_head *head);
 gdn_status gdn_csr_evaluate(gdn_evaluator *evaluator, gdn_request *request);
 void gdn_csr_find_support(gdn_evaluator *evaluator, gdn_request *request);
+gdn_csr_worker *gdn_csr_first_worker(const gdn_evaluator *evaluator);
 
 /* Readies a worker to score the data, in memory that `owner` owns. */
 gdn_status gdn_csr_worker_open(gdn_csr_worker *worker, void *owner, const gdn_csr_head *head,

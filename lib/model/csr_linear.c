@@ -92,6 +92,22 @@ static gdn_status evaluate(gdn_evaluator *evaluator, gdn_request *request) {
     return GDN_OK;
 }
 
+static size_t descend(gdn_evaluator *evaluator, const gdn_request *request,
+                      gdn_optimizer *optimizer, double *losses) {
+    gdn_csr_worker *worker = gdn_csr_first_worker(evaluator);
+    const gdn_csr_linear_kernels *kernels = worker->head_state;
+    gdn_online sgd;
+    if (!gdn_online_open(&sgd, optimizer, worker->model->inputs * worker->shape.width))
+        return 0;
+    const gdn_float_mode caller = gdn_float_enter();
+    const size_t taken = kernels->descend(worker, request, &sgd, losses);
+    if (taken > 0)
+        optimizer->grad_norm =
+            sqrt(example_norm2(worker, gdn_row_of(request, taken - 1), worker->scores));
+    gdn_float_leave(caller);
+    return taken;
+}
+
 static gdn_status predict(const gdn_model *model, const gdn_dataset *data, size_t first,
                           size_t count, void *y) {
     gdn_handle *scratch = gdn_scratch_create(model->handle.context);
@@ -116,4 +132,5 @@ const gdn_engine gdn_csr_linear_engine = {.prepare = prepare,
                                           .open = open_evaluator,
                                           .evaluate = evaluate,
                                           .find_support = gdn_csr_find_support,
+                                          .descend = descend,
                                           .predict = predict};

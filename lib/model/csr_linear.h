@@ -3,6 +3,7 @@
 #define GDN_MODEL_CSR_LINEAR_H
 
 #include "model/csr_fit.h"
+#include "optimize/online.h"
 
 /* Whole registers, and few enough that their entries are still in cache for the gradient. */
 enum { GDN_BLOCK_ROWS = 32 };
@@ -15,6 +16,10 @@ typedef struct {
 
     /* Answers a sparse request for which gdn_csr_is_online holds, but for its norm. */
     void (*online)(const gdn_fit *fit, gdn_request *request);
+
+    /* An objective's `descend`. The last step's δ is left in the worker's scores. */
+    size_t (*descend)(gdn_csr_worker *worker, const gdn_request *request, gdn_online *sgd,
+                      double *losses);
 
     void (*predictions)(const gdn_model *model, size_t count, const void *z, void *y);
 } gdn_csr_linear_kernels;

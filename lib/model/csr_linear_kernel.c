@@ -1,5 +1,5 @@
-#include "kernel/lanes.h"
 #include "model/csr_linear.h"
+#include "model/csr_row.h"
 #include "model/row_loss.h"
 #include "model/unit_loss.h"
 
@@ -102,10 +102,105 @@ static double losses(const gdn_loss *loss, const gdn_dataset *data, const gdn_cs
     return sum;
 }
 
+/* Online SGD in place. `shape` has a width of 1 as a constant, or any other. */
+
+GDN_INLINE real squares_of(size_t count, const real *x) {
+    if (__builtin_constant_p(count) && count == 1)
+        return *x * *x;
+    vreal sums = {0};
+    for (size_t i = 0; i < count; i += LANES) {
+        const vreal some = vector_load_up_to(x + i, count - i);
+        sums = vector_multiply_add(some, some, sums);
+    }
+    return vector_sum(sums);
+}
+
+/* z ← x W + b. The biases are the row numbered `bias`, unless that is NULL. */
+GDN_INLINE void score_held(const gdn_online *sgd, entries x, gdn_csr_shape shape,
+                           const uint32_t *bias, real *z) {
+    const gdn_table *weights = &sgd->weights.table, *biases = &sgd->biases.table;
+    const gdn_weight_kernels *kernels = sgd->optimizer->kernels;
+    if (weights->marks)
+        kernels->pay(&(gdn_rows){x.count, shape.width, (const uint32_t *)x.indices}, weights);
+    if (bias && biases->marks)
+        kernels->pay(&(gdn_rows){1, shape.width, bias}, biases);
+    multiply_row(x, shape, weights->stored, NULL, z);
+    const real *b = bias ? (const real *)biases->stored + *bias * shape.width : NULL;
+    const real scale = (real)weights->clock->scale, bias_scale = (real)biases->clock->scale;
+    for (size_t j = 0; j < shape.width; j++)
+        z[j] = multiply_add(scale, z[j], b ? bias_scale * b[j] : 0);
+}
+
+/* Adds multiples of xᵀ δ and of δ to a table's weights and biases. `room` holds a row. */
+GDN_INLINE void add_held(entries x, gdn_csr_shape shape, const uint32_t *bias, const real *delta,
+                         double of_weights, double of_biases, real *room, real *table) {
+    real *b = bias ? table + *bias * shape.width : NULL;
+    for (size_t j = 0; j < shape.width; j++) {
+        if (b)
+            b[j] = multiply_add((real)of_biases, delta[j], b[j]);
+        room[j] = (real)of_weights * delta[j];
+    }
+    accumulate_row(x, shape, room, table, NULL);
+}
+
+/* Turns z into the weighted δ, and gives the weighted loss. */
+GDN_INLINE double example_loss(const gdn_loss *loss, const gdn_dataset *data, size_t row,
+                               size_t units, real *z) {
+    const double weight = gdn_example_weight(data, row);
+    if (units > 1)
+        return weight * row_loss(loss, data->labels ? data->labels[row] : 0,
+                                 gdn_at(REAL_DTYPE, data->targets, row * units), (real)weight, z,
+                                 NULL);
+    const unit_losses unit =
+        unit_losses_of(loss, vector_of(*z), vector_of(target_of(loss, data, row)));
+    *z = (real)weight * unit.slope[0];
+    return weight * (double)unit.value[0];
+}
+
+GDN_INLINE size_t descend_by(gdn_csr_worker *worker, const gdn_request *request, gdn_online *sgd,
+                             double *losses, size_t width, bool valued) {
+    const gdn_dataset *data = worker->data;
+    const gdn_csr_rows rows = gdn_csr_rows_of(data, request->rows, request->first, request->count);
+    const gdn_csr_shape shape = {width, width, NULL};
+    const uint32_t bias_row = (uint32_t)data->columns;
+    const uint32_t *bias = worker->model->biased ? &bias_row : NULL;
+    const gdn_online_part *weights = &sgd->weights, *biases = &sgd->biases;
+    real *scores = worker->scores, one, other;
+    real *z = width == 1 ? &one : scores + width, *room = width == 1 ? &other : z + width;
+    for (size_t i = 0; i < rows.count; i++) {
+        const entries x = entries_of(&rows, NULL, i, false, valued);
+        const real x2 = valued ? squares_of(x.count, x.values) : (real)x.count;
+        score_held(sgd, x, shape, bias, z);
+        losses[i] = example_loss(&worker->model->loss, data, gdn_csr_row(&rows, i), width, z);
+        if (rows.rows) /* here, its page walks overlap the loss's latency */
+            gdn_csr_prefetch(data, request, i, i + 1);
+        if (!isfinite(losses[i]) ||
+            !gdn_online_step(sgd, (double)real_sqrt(squares_of(width, z) * (x2 + 1))))
+            return i;
+        add_held(x, shape, bias, z, weights->to_stored, biases->to_stored, room,
+                 weights->table.stored);
+        if (weights->table.average)
+            add_held(x, shape, bias, z, weights->to_average, biases->to_average, room,
+                     weights->table.average);
+        memcpy(scores, z, width * sizeof *z);
+    }
+    return rows.count;
+}
+
+static size_t descend(gdn_csr_worker *worker, const gdn_request *request, gdn_online *sgd,
+                      double *losses) {
+    const size_t width = worker->shape.width;
+    if (worker->data->values)
+        return width == 1 ? descend_by(worker, request, sgd, losses, 1, true)
+                          : descend_by(worker, request, sgd, losses, width, true);
+    return width == 1 ? descend_by(worker, request, sgd, losses, 1, false)
+                      : descend_by(worker, request, sgd, losses, width, false);
+}
+
 static void predictions(const gdn_model *model, size_t count, const void *z, void *y) {
     for (size_t i = 0; i < count; i++)
         row_predict(&model->loss, model->outputs, (const real *)z + i * model->loss.units,
                     (real *)y + i * model->outputs);
 }
 
-const gdn_csr_linear_kernels GDN_VARIANT(gdn_csr_linear) = {losses, online, predictions};
+const gdn_csr_linear_kernels GDN_VARIANT(gdn_csr_linear) = {losses, online, descend, predictions};

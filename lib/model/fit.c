@@ -82,6 +82,7 @@ gdn_status gdn_model_objective(gdn_model *model, gdn_dataset *data, gdn_objectiv
     fit->methods = (gdn_objective_methods){.open = engine->open,
                                            .evaluate = engine->evaluate,
                                            .find_support = engine->find_support,
+                                           .descend = engine->descend,
                                            .start = start,
                                            .label = model->classes && !data->starts ? label : NULL};
     gdn_objective *objective = &fit->objective;

@@ -31,6 +31,7 @@ typedef struct {
     gdn_status (*open)(gdn_evaluator *evaluator);
     gdn_status (*evaluate)(gdn_evaluator *evaluator, gdn_request *request);
     void (*find_support)(gdn_evaluator *evaluator, gdn_request *request);
+    gdn_descend_fn descend;
 
     /* Writes count × model->outputs values for the rows from `first`. An engine with a `classify`
      * of its own is asked only for all the rows at once. */

@@ -10,6 +10,7 @@
 #include "kernel/vector.h"
 
 #include <gdn/objective.h>
+#include <gdn/optimizer.h>
 
 /* A named row-major matrix of weights. An objective's segments cover its weights, in order. */
 typedef struct {
@@ -60,6 +61,15 @@ static inline size_t gdn_row_of(const gdn_request *request, size_t i) {
 
 typedef struct gdn_evaluator gdn_evaluator;
 
+enum { GDN_LONGEST_STREAK = 256 };
+
+/* A short cut for online training. Takes one of the optimizer's sparse steps on each of the
+ * request's examples in turn, up to GDN_LONGEST_STREAK, and writes their losses. Returns how many
+ * it took: it stops at the first that has to go the usual way. The bits do not depend on how a run
+ * is cut into streaks. */
+typedef size_t (*gdn_descend_fn)(gdn_evaluator *evaluator, const gdn_request *request,
+                                 gdn_optimizer *optimizer, double *losses);
+
 typedef struct {
     /* Sets evaluator->scratch to memory that the evaluator owns, enough for evaluator->wants and
      * for batches of up to evaluator->capacity, so that evaluation allocates nothing. May be NULL.
@@ -78,6 +88,8 @@ typedef struct {
 
     /* An example's class, for stratified folds. NULL where there are none. */
     int32_t (*label)(const gdn_objective *objective, size_t example);
+
+    gdn_descend_fn descend; /* may be NULL */
 } gdn_objective_methods;
 
 /* Each kind of objective has this as its first member. */

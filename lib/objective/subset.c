@@ -7,27 +7,29 @@ typedef struct {
     size_t *rows;
 } subset;
 
+/* How many upcoming examples the whole is shown, so that it can prefetch them. */
+enum { AHEAD = 16 };
+
 static gdn_status open_subset(gdn_evaluator *evaluator) {
     const subset *self = (const subset *)evaluator->objective;
-    GDN_OWN(evaluator, evaluator->scratch, evaluator->capacity, sizeof(size_t));
+    GDN_OWN(evaluator, evaluator->scratch, evaluator->capacity + AHEAD, sizeof(size_t));
     return gdn_evaluator_create(self->whole, evaluator->wants, evaluator->capacity,
                                 &evaluator->inner);
 }
 
-/* The same request, in the whole's numbering. */
-static gdn_request renumber(gdn_evaluator *evaluator, const gdn_request *request) {
+/* The same request in the whole's numbering. */
+static gdn_request renumber(gdn_evaluator *evaluator, const gdn_request *request, size_t *rows) {
     const subset *self = (const subset *)evaluator->objective;
-    size_t *rows = evaluator->scratch;
-    for (size_t i = 0; i < request->count; i++)
-        rows[i] = self->rows[gdn_row_of(request, i)];
     gdn_request inner = *request;
     inner.rows = rows;
-    inner.upcoming = 0;
+    inner.upcoming = gdn_min_size(AHEAD, request->upcoming);
+    for (size_t i = 0; i < inner.count + inner.upcoming; i++)
+        rows[i] = self->rows[gdn_row_of(request, i)];
     return inner;
 }
 
 static gdn_status evaluate_subset(gdn_evaluator *evaluator, gdn_request *request) {
-    gdn_request inner = renumber(evaluator, request);
+    gdn_request inner = renumber(evaluator, request, evaluator->scratch);
     GDN_TRY(gdn_evaluate(evaluator->inner, &inner));
     request->loss = inner.loss;
     request->weight = inner.weight;
@@ -35,10 +37,21 @@ static gdn_status evaluate_subset(gdn_evaluator *evaluator, gdn_request *request
 }
 
 static void find_support(gdn_evaluator *evaluator, gdn_request *request) {
-    gdn_request inner = renumber(evaluator, request);
+    gdn_request inner = renumber(evaluator, request, evaluator->scratch);
     gdn_find_support(evaluator->inner, &inner);
     request->support = inner.support;
     request->support_count = inner.support_count;
+}
+
+static size_t descend(gdn_evaluator *evaluator, const gdn_request *request,
+                      gdn_optimizer *optimizer, double *losses) {
+    const subset *self = (const subset *)evaluator->objective;
+    const gdn_descend_fn whole = self->whole->methods->descend;
+    if (!whole)
+        return 0;
+    size_t rows[GDN_LONGEST_STREAK + AHEAD];
+    const gdn_request inner = renumber(evaluator, request, rows);
+    return whole(evaluator->inner, &inner, optimizer, losses);
 }
 
 static void start(const gdn_objective *objective, uint64_t draw, void *w) {
@@ -51,8 +64,8 @@ static int32_t label(const gdn_objective *objective, size_t example) {
     return inner->label ? inner->label(self->whole, self->rows[example]) : 0;
 }
 
-static const gdn_objective_methods methods = {open_subset, evaluate_subset, find_support, start,
-                                              label};
+static const gdn_objective_methods methods = {open_subset, evaluate_subset, find_support,
+                                              start,       label,           descend};
 
 static void finish(void *handle) {
     gdn_objective_finish(handle);

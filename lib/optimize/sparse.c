@@ -21,6 +21,18 @@ gdn_table gdn_sparse_table(const gdn_optimizer *optimizer, const gdn_zone *zone)
                        shrinks ? arrays->marks : NULL, zone->terms[GDN_GROUP_L1], &zone->clock};
 }
 
+gdn_pull gdn_sparse_pull(const gdn_optimizer *optimizer, const gdn_zone *zone) {
+    const gdn_terms *terms = &optimizer->terms;
+    gdn_pull pull = {zone->frozen ? 0 : zone->lr_scale,
+                     gdn_zone_alpha(zone, terms, GDN_WEIGHT_DECAY), 0};
+    if (is_exact(optimizer)) {
+        pull.decay += gdn_zone_alpha(zone, terms, GDN_L2);
+        pull.threshold =
+            gdn_zone_alpha(zone, terms, GDN_L1) + gdn_zone_alpha(zone, terms, GDN_GROUP_L1);
+    }
+    return pull;
+}
+
 static gdn_rows rows_of_run(const gdn_optimizer *optimizer, const gdn_run *run) {
     return (gdn_rows){run->end - run->begin, optimizer->width, optimizer->rows + run->begin, 0};
 }
@@ -167,24 +179,10 @@ static void project(gdn_stepping *stepping) {
 /* Takes the step for a zone's idle rows. */
 static void advance_clock(gdn_optimizer *optimizer, gdn_zone *zone, double lr,
                           double average_share) {
-    const gdn_terms *terms = &optimizer->terms;
-    gdn_clock *clock = &zone->clock;
-    if (clock->fade == 0 && average_share < 1)
+    if (zone->clock.fade == 0 && average_share < 1)
         gdn_sparse_catch_up(optimizer, zone);
-    lr = zone->frozen ? 0 : lr * zone->lr_scale;
-    const double l2 = is_exact(optimizer) ? gdn_zone_alpha(zone, terms, GDN_L2) : 0;
-    clock->scale *= 1 - lr * (l2 + gdn_zone_alpha(zone, terms, GDN_WEIGHT_DECAY));
-    const double size = fabs(clock->scale);
-    const double threshold =
-        lr * (gdn_zone_alpha(zone, terms, GDN_L1) + gdn_zone_alpha(zone, terms, GDN_GROUP_L1));
-    if (is_exact(optimizer) && threshold > 0)
-        clock->shrinkage += threshold / size;
-    clock->fade *= 1 - average_share;
-    clock->carry += average_share * (clock->scale - clock->carry);
-
-    /* Catch up before stored values leave their range, or the average's two terms cancel. */
-    if (!(size > 1e-15 && size < 1e15) || (clock->fade < 1e-15 && average_share < 1) ||
-        fabs(clock->carry) > 64 * size)
+    const gdn_pull pull = gdn_sparse_pull(optimizer, zone);
+    if (!gdn_clock_advance(&zone->clock, &pull, lr, average_share))
         gdn_sparse_catch_up(optimizer, zone);
 }
 
@@ -222,57 +220,8 @@ static void store(gdn_optimizer *optimizer, double lr, double average_share) {
             optimizer->kernels->scatter(&all, arrays->compact.state[i], arrays->state[i]);
 }
 
-/* Whether the step is the rule's own pass and no more: nothing to clip, freeze, project or carry.
- */
-static bool is_plain(const gdn_optimizer *optimizer) {
-    const gdn_rule *rule = optimizer->rule;
-    const double *shared = optimizer->settings.shared;
-    return !rule->states[0].name && !rule->prepare && !rule->survey && !optimizer->arrays->metric &&
-           shared[GDN_CLIP] == 0 && shared[GDN_MAXIMIZE] == 0;
-}
-
-/* An online step is over so soon that gdn_step_run's bookkeeping would be a fifth of it. This gives
- * the same weights, or returns false, having changed nothing, if the step needs a closer look. */
-static bool step_plainly(gdn_optimizer *optimizer, const void *g) {
-    const double safe = 1e18; /* far below what any rule refuses in either precision */
-    const gdn_run *runs = optimizer->arrays->compact.runs, *end = runs + optimizer->run_count;
-    const double norm = optimizer->vector->norm(optimizer->row_count * optimizer->width, g);
-    gdn_step step;
-    step.options = optimizer->settings.own;
-    step.t = (double)optimizer->steps + 1;
-    step.lr = gdn_optimizer_lr(optimizer);
-    step.scale = 1;
-    step.reach = 0;
-    memset(step.k, 0, sizeof step.k);
-    for (const gdn_run *run = runs; run < end; run++)
-        if (run->zone->frozen || !(norm * (1 + step.lr * run->zone->lr_scale) < safe))
-            return false;
-    for (const gdn_run *run = runs; run < end; run++) {
-        const gdn_zone *zone = run->zone;
-        const gdn_span span = {.count = (run->end - run->begin) * optimizer->width,
-                               .w = part_of(optimizer, optimizer->arrays->compact.w, run),
-                               .g = part_of(optimizer, g, run),
-                               .lr = step.lr * zone->lr_scale,
-                               .l2 = gdn_zone_alpha(zone, &optimizer->terms, GDN_L2),
-                               .l1 = gdn_zone_alpha(zone, &optimizer->terms, GDN_L1),
-                               .decay = gdn_zone_alpha(zone, &optimizer->terms, GDN_WEIGHT_DECAY),
-                               .hv = NULL,
-                               .state = {NULL, NULL, NULL, NULL},
-                               .metric = NULL,
-                               .before = NULL};
-        optimizer->rule->apply(&step, &span);
-    }
-    const bool averages = optimizer->arrays->state[GDN_AVERAGE_STATE];
-    const double average_share =
-        averages ? gdn_average_share(optimizer->settings.shared, optimizer->steps) : 0;
-    optimizer->steps++;
-    optimizer->grad_norm = norm;
-    store(optimizer, step.lr, average_share);
-    return true;
-}
-
-static gdn_status step_in_general(gdn_optimizer *optimizer, const void *g, const void *hv,
-                                  gdn_float_mode caller) {
+static gdn_status take_step(gdn_optimizer *optimizer, const void *g, const void *hv,
+                            gdn_float_mode caller) {
     sparse_step self;
     self.stepping.optimizer = optimizer;
     self.stepping.state = optimizer->arrays->compact.state;
@@ -289,8 +238,7 @@ static gdn_status step_in_general(gdn_optimizer *optimizer, const void *g, const
 
 gdn_status gdn_sparse_step(gdn_optimizer *optimizer, const void *g, const void *hv) {
     const gdn_float_mode caller = gdn_float_enter();
-    const bool done = is_plain(optimizer) && step_plainly(optimizer, g);
-    const gdn_status status = done ? GDN_OK : step_in_general(optimizer, g, hv, caller);
+    const gdn_status status = take_step(optimizer, g, hv, caller);
     gdn_float_leave(caller);
     return status;
 }

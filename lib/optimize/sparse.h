@@ -22,6 +22,7 @@ gdn_status gdn_optimizer_start_holding(gdn_optimizer *optimizer, size_t width);
 void gdn_sparse_start_average(gdn_optimizer *optimizer);
 
 gdn_table gdn_sparse_table(const gdn_optimizer *optimizer, const gdn_zone *zone);
+gdn_pull gdn_sparse_pull(const gdn_optimizer *optimizer, const gdn_zone *zone);
 
 /* Copies out `count` held weights from `first`, whole rows, or their average, caught up. */
 void gdn_sparse_read(const gdn_optimizer *optimizer, bool average, size_t first, size_t count,

@@ -2,7 +2,7 @@
 #ifndef GDN_OPTIMIZE_WEIGHTS_H
 #define GDN_OPTIMIZE_WEIGHTS_H
 
-#include "optimize/zones.h"
+#include "optimize/clock.h"
 
 /* Some rows of a table. Their values are handed over side by side, in the order listed. */
 typedef struct {
@@ -37,6 +37,9 @@ typedef struct gdn_weight_kernels {
     /* The true weights, and the true average. */
     void (*read)(const gdn_rows *rows, const gdn_table *table, void *w);
     void (*read_average)(const gdn_rows *rows, const gdn_table *table, void *average);
+
+    /* Takes from the stored rows the L1 shrinkage that they owe. What is read does not change. */
+    void (*pay)(const gdn_rows *rows, const gdn_table *table);
 
     /* Stores the weights that a step has given the rows, after the clock has moved on. */
     void (*write)(const gdn_rows *rows, const void *w, double average_share,

@@ -131,13 +131,33 @@ static void read_average(const gdn_rows *rows, const gdn_table *table, void *ave
                 (real)(table->clock->fade * (double)base[at] + table->clock->carry * (double)u[at]);
 }
 
+GDN_INLINE void pay_rows(const gdn_rows *rows, const gdn_table *table, size_t width) {
+    const double shrinkage = table->clock->shrinkage;
+    const uint32_t *listed = rows->listed;
+    double *marks = table->marks;
+    real *stored = table->stored;
+    for (size_t r = 0, count = rows->count; r < count; r++) {
+        const real owed = (real)(shrinkage - marks[listed[r]]);
+        marks[listed[r]] = shrinkage;
+        real *u = stored + listed[r] * width;
+        for (size_t i = 0; i < width; i++)
+            u[i] = soft_threshold(u[i], owed);
+    }
+}
+
+static void pay(const gdn_rows *rows, const gdn_table *table) {
+    if (rows->width == 1)
+        pay_rows(rows, table, 1);
+    else
+        pay_rows(rows, table, rows->width);
+}
+
 static void write_weights(const gdn_rows *rows, const void *weights, double average_share,
                           const gdn_table *table) {
     const gdn_clock *clock = table->clock;
     const real unscale = (real)(1 / clock->scale), *w = weights;
     if (table->average && clock->fade > 0) {
-        /* The earlier steps' part of the average must not change with u. */
-        const real earlier = (real)((clock->carry - average_share * clock->scale) / clock->fade);
+        const real earlier = (real)gdn_clock_earlier(clock, average_share);
         for (size_t r = 0; r < rows->count; r++) {
             const size_t width = rows->width, at = row_at(rows, r) * width;
             const real *u = (const real *)table->stored + at;
@@ -178,4 +198,4 @@ static void charge(const gdn_rows *rows, const gdn_arrears *arrears, const void 
 }
 
 const gdn_weight_kernels GDN_VARIANT(gdn_weights) = {
-    average, count_within, gather, scatter, read_weights, read_average, write_weights, charge};
+    average, count_within, gather, scatter, read_weights, read_average, pay, write_weights, charge};

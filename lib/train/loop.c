@@ -71,17 +71,17 @@ static gdn_status iterate(gdn_trainer *trainer, gdn_request *request) {
     return GDN_OK;
 }
 
-static void count_step(gdn_trainer *trainer, const gdn_request *request) {
+static void count_step(gdn_trainer *trainer, size_t count, double loss, double weight) {
     gdn_train_figures *figures = &trainer->figures;
     if (trainer->position == 0)
         figures->loss_sum = figures->weight_sum = 0;
-    figures->loss_sum += request->loss * request->weight;
-    figures->weight_sum += request->weight;
-    figures->examples += (double)request->count;
-    figures->batch_size = (double)request->count;
-    figures->batch_loss = request->loss;
+    figures->loss_sum += loss * weight;
+    figures->weight_sum += weight;
+    figures->examples += (double)count;
+    figures->batch_size = (double)count;
+    figures->batch_loss = loss;
     trainer->step++;
-    trainer->position += request->count;
+    trainer->position += count;
     if (trainer->position == trainer->objective->examples) {
         trainer->position = 0;
         trainer->epoch++;
@@ -123,30 +123,57 @@ static gdn_status check_epoch(gdn_trainer *trainer) {
                                                 : figures->loss_sum / figures->weight_sum);
 }
 
-static gdn_status take_step(gdn_trainer *trainer) {
+/* Takes up to `most` online steps by the objective's short cut. Returns whether it took any. One
+ * example says nothing of the noise scale. */
+static bool take_streak(gdn_trainer *trainer, size_t most) {
+    const gdn_descend_fn short_cut = trainer->objective->methods->descend;
+    if (!short_cut || trainer->solver || trainer->batch != 1 || trainer->hv)
+        return false;
+    const size_t steps = (size_t)gdn_train_option(trainer, GDN_TRAIN_STEPS);
+    most = gdn_min_size(most, trainer->objective->examples - trainer->position);
+    most = gdn_min_size(most, steps > 0 ? steps - trainer->step : most);
+    most = gdn_min_size(most, trainer->path ? 1 : GDN_LONGEST_STREAK);
+
+    double losses[GDN_LONGEST_STREAK];
+    gdn_request request = {0};
+    gdn_sampler_take(&trainer->sampler, trainer->epoch, trainer->position, most, &request);
+    const size_t taken = short_cut(trainer->evaluator, &request, trainer->optimizer, losses);
+    for (size_t i = 0; i < taken; i++)
+        count_step(trainer, 1, losses[i], 1);
+    return taken > 0;
+}
+
+static gdn_status take_step(gdn_trainer *trainer, size_t count) {
+    gdn_request request =
+        trainer->solver ? (gdn_request){.count = count} : next_batch(trainer, count);
+    GDN_TRY(trainer->solver ? iterate(trainer, &request) : descend(trainer, &request));
+    count_step(trainer, count, request.loss, request.weight);
+    if (request.norms)
+        gdn_batch_observe(trainer, &request);
+    return GDN_OK;
+}
+
+/* At least one step, and up to `most`. */
+static gdn_status take_steps(gdn_trainer *trainer, size_t most) {
     const size_t count =
         gdn_min_size(trainer->batch, trainer->objective->examples - trainer->position);
     const bool gauged = gdn_gauge_is_due(trainer);
     if (gauged)
         GDN_TRY(gdn_gauge_begin(trainer, count));
-    gdn_request request =
-        trainer->solver ? (gdn_request){.count = count} : next_batch(trainer, count);
-    GDN_TRY(trainer->solver ? iterate(trainer, &request) : descend(trainer, &request));
-    count_step(trainer, &request);
-    if (request.norms)
-        gdn_batch_observe(trainer, &request);
+    if (!take_streak(trainer, most))
+        GDN_TRY(take_step(trainer, count));
     trainer->path_is_current &= gauged;
     return gauged ? gdn_gauge_end(trainer, count) : GDN_OK;
 }
 
-static gdn_status advance(gdn_trainer *trainer, int32_t *stop) {
+static gdn_status advance(gdn_trainer *trainer, size_t most, int32_t *stop) {
     GDN_NEED(stop);
     if (!trainer->validator && gdn_train_option(trainer, GDN_TRAIN_PATIENCE) > 0)
         return GDN_FAIL(GDN_E_STATE, "patience needs validation data to check");
     if (trainer->optimizer && trainer->optimizer->n != trainer->objective->n)
         return GDN_FAIL(GDN_E_STATE, "the trainer's optimizer has been remapped to another size");
     if (!trainer->check_due && gdn_trainer_stop(trainer) == GDN_RUNNING)
-        GDN_TRY(take_step(trainer));
+        GDN_TRY(take_steps(trainer, most));
     if (trainer->check_due)
         GDN_TRY(check_epoch(trainer));
     *stop = gdn_trainer_stop(trainer);
@@ -155,14 +182,14 @@ static gdn_status advance(gdn_trainer *trainer, int32_t *stop) {
 
 gdn_status gdn_trainer_step(gdn_trainer *trainer, int32_t *stop) {
     GDN_NEED(trainer);
-    return gdn_ranks_conclude(trainer->objective->ranks, advance(trainer, stop));
+    return gdn_ranks_conclude(trainer->objective->ranks, advance(trainer, 1, stop));
 }
 
 static gdn_status run(gdn_trainer *trainer, gdn_progress_fn progress, void *user, int32_t *stop) {
     int32_t ending = gdn_trainer_stop(trainer), cancel = 0;
     while (ending == GDN_RUNNING && !cancel) {
-        GDN_TRY(advance(trainer, &ending));
         const size_t report = (size_t)gdn_train_option(trainer, GDN_TRAIN_REPORT);
+        GDN_TRY(advance(trainer, report > 0 ? report - trainer->step % report : SIZE_MAX, &ending));
         if (trainer->position == 0 || ending != GDN_RUNNING ||
             (report > 0 && trainer->step % report == 0)) {
             const gdn_status returned = progress ? progress(user, trainer, &cancel) : GDN_OK;
