@@ -3,6 +3,7 @@
 #define GDN_KERNEL_LANES_H
 
 #include "kernel/real.h"
+#include "kernel/vector.h"
 
 /* Before a short loop over registers, so that they stay registers. A sanitizer keeps them in memory
  * anyway, and checking each unrolled copy would take the compiler minutes. */
@@ -45,6 +46,33 @@ GDN_INLINE void vector_transpose(vreal square[LANES]) {
     }
 }
 
+/* Lane i gets the sum of square[i]: the same shuffles, adding the two halves of each. */
+GDN_INLINE vreal vector_sums(vreal square[LANES]) {
+    GDN_UNROLL
+    for (int round = 1; round <= __builtin_ctz(LANES); round++) {
+        GDN_UNROLL
+        for (int i = 0; i < LANES >> round; i++) {
+            const vreal upper = square[i], lower = square[i + (LANES >> round)];
+            square[i] = __builtin_shufflevector(upper, lower, ZIP(0)) +
+                        __builtin_shufflevector(upper, lower, ZIP(LANES / 2));
+        }
+    }
+    return square[0];
+}
+
+/* b where either is NaN. */
+GDN_INLINE vreal vector_larger(vreal a, vreal b) {
+    return vector_select(a > b, a, b);
+}
+
+GDN_INLINE real vector_largest(vreal v) {
+    GDN_UNROLL
+    for (int round = 0; round < __builtin_ctz(LANES); round++)
+        v = vector_larger(__builtin_shufflevector(v, v, ZIP(0)),
+                          __builtin_shufflevector(v, v, ZIP(LANES / 2)));
+    return v[0];
+}
+
 /* A bit for each lane that is not 0. */
 GDN_INLINE uint64_t vector_nonzeros(vreal v) {
 #if defined(__AVX512F__) && GDN_BITS == 32
@@ -72,6 +100,23 @@ GDN_INLINE void vector_store_up_to(real *to, vreal v, size_t count) {
         vector_store(to, v);
     else
         vector_store_part(to, v, count);
+}
+
+/* The same for the end of a row, of 1 to LANES values, in a loop that is too hot for a branch. */
+GDN_INLINE vreal vector_load_end(const real *from, size_t count) {
+    const bool masks_are_free = VECTOR_BYTES == 64 && !__builtin_constant_p(count);
+    return masks_are_free ? vector_load_part(from, count) : vector_load_up_to(from, count);
+}
+
+enum { MASK_BITS = 64 };
+
+/* A bit for each of up to MASK_BITS values that is not 0. */
+GDN_INLINE uint64_t nonzeros_along(const real *a, size_t depth) {
+    uint64_t bits = 0;
+    size_t k = 0;
+    for (; k + LANES <= depth; k += LANES)
+        bits |= vector_nonzeros(vector_load(a + k)) << k;
+    return k < depth ? bits | vector_nonzeros(vector_load_part(a + k, depth - k)) << k : bits;
 }
 
 /* Asks for n > 0 values to be brought into the second-level cache. */

@@ -15,8 +15,7 @@
 enum {
     TILE_VECTORS = VECTOR_BYTES == 64 ? 4 : 2,
     LINE_VECTORS = VECTOR_BYTES == 64 ? 16 : 10,
-    LINE_DEPTH = 64,
-    ROW_VECTORS = 8
+    LINE_DEPTH = MASK_BITS
 };
 
 /* A product whose B is at most one tile or line wide. */
@@ -43,7 +42,8 @@ enum { CACHE_LINE = 64 };
 
 /* Gets through the runs in about `rows` rows of blocks. */
 GDN_INLINE lookahead lookahead_of(gdn_runs runs, size_t rows) {
-    return (lookahead){runs, .pace = runs.count * (runs.length * sizeof(real) + CACHE_LINE) / rows + 1};
+    return (lookahead){runs,
+                       .pace = runs.count * (runs.length * sizeof(real) + CACHE_LINE) / rows + 1};
 }
 
 GDN_INLINE void look_ahead(lookahead *next, size_t rows) {
@@ -55,7 +55,8 @@ GDN_INLINE void look_ahead(lookahead *next, size_t rows) {
                 return;
             }
             const size_t i = next->begun++;
-            const real *run = (const real *)runs->data + (runs->list ? runs->list[i] : i) * runs->stride;
+            const real *run =
+                (const real *)runs->data + (runs->list ? runs->list[i] : i) * runs->stride;
             next->at = (uintptr_t)run / CACHE_LINE * CACHE_LINE;
             next->end = (uintptr_t)(run + runs->length);
         }
@@ -132,16 +133,7 @@ static void tiles(const block *part, lookahead *next) {
             tiles_of(*part, next, vectors);
 }
 
-/* A bit for each of up to LINE_DEPTH values that is not 0. */
-GDN_INLINE uint64_t nonzeros_along(const real *a, size_t depth) {
-    uint64_t bits = 0;
-    size_t k = 0;
-    for (; k + LANES <= depth; k += LANES)
-        bits |= vector_nonzeros(vector_load(a + k)) << k;
-    return k < depth ? bits | vector_nonzeros(vector_load_part(a + k, depth - k)) << k : bits;
-}
-
-/* The same for `count` rows of a transposed A, which lie side by side. */
+/* As nonzeros_along, for `count` rows of a transposed A, which lie side by side. */
 GDN_INLINE void nonzeros_down(const real *a, size_t stride, size_t depth, size_t count,
                               uint64_t found[LANES]) {
     typedef uint32_t vhalves __attribute__((vector_size(LANES * 4)));
@@ -157,32 +149,22 @@ GDN_INLINE void nonzeros_down(const real *a, size_t stride, size_t depth, size_t
         found[r] = (uint64_t)halves[1][r] << 32 | halves[0][r];
 }
 
-/* sums += Σ a[k·step] × (row k of b), over the k in `nonzeros`. A row's last register has `last`
- * values, or is whole if that is 0. */
-GDN_INLINE void add_nonzeros(uint64_t nonzeros, const real *a, size_t step, const real *b,
-                             size_t stride, size_t vectors, size_t last, vreal *sums) {
-    for (; nonzeros; nonzeros &= nonzeros - 1) {
-        const size_t k = (unsigned)__builtin_ctzll(nonzeros);
-        const vreal factor = vector_of(a[k * step]);
-        const real *row = b + k * stride;
-        __asm__("" : "+r"(row)); /* one address for all the loads, not an index in each */
-        GDN_UNROLL
-        for (size_t v = 0; v < vectors; v++) {
-            const real *from = row + v * LANES;
-            const bool whole = v + 1 < vectors || last == 0;
-            sums[v] = vector_multiply_add(
-                factor, whole ? vector_load(from) : vector_load_part(from, last), sums[v]);
-        }
-    }
-}
-
+/* Adds a[k] × (row k of B), over the k in `nonzeros`. */
 GDN_INLINE void line(const block *part, size_t row, uint64_t nonzeros, size_t vectors) {
     if (vectors > LINE_VECTORS)
         return;
     vreal sums[LINE_VECTORS];
     load_sums(part, row, vectors, sums);
-    add_nonzeros(nonzeros, part->a + row * part->a_down, part->a_across, part->b, vectors * LANES,
-                 vectors, 0, sums);
+    const real *a = part->a + row * part->a_down;
+    for (; nonzeros; nonzeros &= nonzeros - 1) {
+        const size_t k = (unsigned)__builtin_ctzll(nonzeros);
+        const vreal factor = vector_of(a[k * part->a_across]);
+        const real *b = part->b + k * vectors * LANES;
+        __asm__("" : "+r"(b)); /* one address for all the loads, not an index in each */
+        GDN_UNROLL
+        for (size_t v = 0; v < vectors; v++)
+            sums[v] = vector_multiply_add(factor, vector_load(b + v * LANES), sums[v]);
+    }
     store_sums(part, row, vectors, sums);
 }
 
@@ -224,59 +206,6 @@ static void lines(const block *part, lookahead *next) {
             look_ahead(next, 1);
             add_line(part, row + r, nonzeros[r]);
         }
-    }
-}
-
-GDN_INLINE void lone_line(const block *part, size_t vectors) {
-    vreal sums[ROW_VECTORS];
-    load_sums(part, 0, vectors, sums);
-    for (size_t k = 0; k < part->depth; k += LINE_DEPTH) {
-        const real *a = part->a + k;
-        add_nonzeros(nonzeros_along(a, gdn_min_size(LINE_DEPTH, part->depth - k)), a, 1,
-                     part->b + k * part->b_stride, part->b_stride, vectors, part->columns % LANES,
-                     sums);
-    }
-    store_sums(part, 0, vectors, sums);
-}
-
-/* c ← start + a B, for one row a and a B that is read where it lies. */
-static void one_row(size_t columns, size_t depth, const real *a, gdn_matrix b, const real *start,
-                    real *c) {
-    enum { WIDE = ROW_VECTORS * LANES };
-    for (size_t j = 0; j < columns; j += WIDE) {
-        const block part = {.columns = gdn_min_size(WIDE, columns - j),
-                            .depth = depth,
-                            .a = a,
-                            .b = (const real *)b.data + j,
-                            .b_stride = b.stride,
-                            .start = start ? start + j : NULL,
-                            .c = c + j};
-        GDN_UNROLL
-        for (size_t vectors = 1; vectors <= ROW_VECTORS; vectors++)
-            if (vectors_for(part.columns) == vectors)
-                lone_line(&part, vectors);
-    }
-}
-
-/* c[i·step] ← start[i·start_step] + x · (the i-th run of m), for each i below `count`. */
-static void dots(size_t count, size_t depth, const real *x, gdn_matrix m, const real *start,
-                 size_t start_step, real *c, size_t step) {
-    enum { GROUP = 4 };
-    for (size_t i = 0; i < count; i += GROUP) {
-        vreal sums[GROUP] = {{0}};
-        for (size_t k = 0; k < depth; k += LANES) {
-            const vreal factor = vector_load_up_to(x + k, depth - k);
-            GDN_UNROLL
-            for (size_t g = 0; g < GROUP; g++) {
-                const real *run = (const real *)m.data + gdn_min_size(i + g, count - 1) * m.stride;
-                sums[g] =
-                    vector_multiply_add(factor, vector_load_up_to(run + k, depth - k), sums[g]);
-            }
-        }
-        GDN_UNROLL
-        for (size_t g = 0; g < GROUP; g++)
-            if (i + g < count)
-                c[(i + g) * step] = vector_sum(sums[g]) + (start ? start[(i + g) * start_step] : 0);
     }
 }
 

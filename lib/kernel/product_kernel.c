@@ -6,6 +6,7 @@
  * Bᵀ Aᵀ. */
 #include "kernel/large_product.h"
 #include "kernel/product_blocks.h"
+#include "kernel/row_products.h"
 
 /* A panel is 512 to 640 registers: 32 to 40 KB at the widest. Lines that are too wide for that at
  * their full depth take half of it. */
@@ -104,7 +105,8 @@ static void by_panels(const gdn_product *p, bool skipping) {
     const bool uncached = p->depth * p->columns * sizeof(real) > UNCACHED_BYTES;
     lookahead next = {0};
     if (p->wanted)
-        next = lookahead_of(*p->wanted, p->rows * ((p->depth - 1) / deep + 1) * ((p->columns - 1) / wide + 1));
+        next = lookahead_of(*p->wanted,
+                            p->rows * ((p->depth - 1) / deep + 1) * ((p->columns - 1) / wide + 1));
     for (size_t k = 0; k < p->depth; k += deep) {
         for (size_t j = 0; j < p->columns; j += wide) {
             block part = block_at(p, k, j, deep, wide);
@@ -217,17 +219,28 @@ static void by_plan(const gdn_product *p) {
         by_panels(p, direct.skipping);
 }
 
+/* C is one vector: the product of x and m, whose rows run along it or across it. */
+static void by_rows(const gdn_product *p, const real *x, gdn_matrix m, bool along, bool repeating) {
+    const size_t length = p->rows * p->columns;
+    row_result result = {p->start, p->c};
+    if (repeating) {
+        for (size_t i = 0; i < length; i++)
+            result.to[i] = *result.start;
+        result.start = result.to;
+    }
+    if (along)
+        combine_rows(x, (row_matrix){m.data, p->depth, length, m.stride}, result);
+    else
+        dot_rows((row_matrix){m.data, length, p->depth, m.stride}, x, result);
+}
+
 static void multiply(const gdn_product *p) {
     const bool row = p->rows == 1 && (!p->a.transposed || p->a.stride == 1);
-    const bool column = p->columns == 1 && (p->b.transposed || p->b.stride == 1);
-    if (column && !p->a.transposed)
-        dots(p->rows, p->depth, p->b.data, p->a, p->start, p->start_stride, p->c, p->stride);
-    else if (column && p->stride == 1 && (!p->start || p->start_stride == 1))
-        one_row(p->rows, p->depth, p->b.data, p->a, p->start, p->c);
-    else if (row && p->b.transposed)
-        dots(p->columns, p->depth, p->a.data, p->b, p->start, 1, p->c, 1);
-    else if (row)
-        one_row(p->columns, p->depth, p->a.data, p->b, p->start, p->c);
+    const bool column = p->columns == 1 && (p->b.transposed || p->b.stride == 1) && p->stride == 1;
+    if (row)
+        by_rows(p, p->a.data, p->b, !p->b.transposed, false);
+    else if (column && p->start_stride <= 1)
+        by_rows(p, p->b.data, p->a, p->a.transposed, p->start && p->start_stride == 0);
     else
         by_plan(p);
 }

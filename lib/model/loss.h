@@ -1,4 +1,5 @@
-/* The losses of built-in models, on a row's outputs z. model/row_loss.h computes them.
+/* The losses of built-in models, on a row's outputs z. model/row_loss.h computes them for
+ * one row, and model/batch_loss.h for many.
  *
  *     squared         Σ (z − y)² / 2
  *     huber           the same where |z − y| ≤ δ, and δ (|z − y| − δ/2) beyond

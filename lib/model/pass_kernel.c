@@ -11,10 +11,10 @@
  * Without the terms in brackets it is the Gauss-Newton product (Schraudolph 2002). One example's
  * gradient in a layer is the outer product of (x, 1) and δ, so its squared norm is ‖δ‖² (‖x‖² + 1).
  */
-#include "kernel/lanes.h"
 #include "kernel/product.h"
+#include "kernel/row_products.h"
+#include "model/batch_loss.h"
 #include "model/pass.h"
-#include "model/row_loss.h"
 #include "regularize/augment.h"
 
 static void multiply(const gdn_product *product) {
@@ -181,13 +181,31 @@ static gdn_runs upcoming_rows(const pass *p) {
     return runs;
 }
 
+/* A single row goes straight to row_products.h, here and below: for a small layer, choosing how to
+ * multiply would take longer than doing it. */
+GDN_INLINE void apply_to_row(const gdn_model *model, const gdn_layer *layer, const void *weights,
+                             const real *x, real *out) {
+    const row_matrix w = {matrix_in(weights, layer), layer->inputs, layer->units, layer->units};
+    const row_result result = {bias_in(model, weights, layer), out, true};
+    if (layer->units == 1)
+        dot_rows((row_matrix){w.data, 1, w.rows}, x, result);
+    else
+        combine_rows(x, w, result);
+}
+
 /* out ← x W + b, with the layer's part of `weights`. */
-GDN_INLINE void apply_layer(const gdn_model *model, size_t l, const void *weights, size_t count,
-                            gdn_matrix x, void *out, size_t stride, const gdn_runs *wanted) {
-    const gdn_layer *layer = &model->network->layers[l];
-    multiply(&(gdn_product){count, layer->units, layer->inputs, x,
-                            plain(matrix_in(weights, layer), layer->units), out, stride,
-                            bias_in(model, weights, layer), 0, wanted});
+GDN_INLINE void apply_layer(const pass *p, size_t l, const void *weights, void *out,
+                            bool fetching) {
+    const gdn_layer *layer = &p->model->network->layers[l];
+    if (p->count == 1) {
+        apply_to_row(p->model, layer, weights, input_of(p, l).data, out);
+        return;
+    }
+    const gdn_runs next = fetching ? upcoming_rows(p) : (gdn_runs){0};
+    multiply(&(gdn_product){p->count, layer->units, layer->inputs, input_of(p, l),
+                            plain(matrix_in(weights, layer), layer->units), out,
+                            p->space->levels[l].stride, bias_in(p->model, weights, layer), 0,
+                            fetching ? &next : NULL});
 }
 
 static void forward(const pass *p, size_t l) {
@@ -195,12 +213,9 @@ static void forward(const pass *p, size_t l) {
     const gdn_layer *layer = &p->model->network->layers[l];
     const gdn_level *level = &p->space->levels[l];
     const size_t stride = level->stride, n = p->count * stride;
-    const bool first = l == 0 && p->space->data->x && request->upcoming > 0;
-    const gdn_runs next = first ? upcoming_rows(p) : (gdn_runs){0};
-    apply_layer(p->model, l, request->w, p->count, input_of(p, l), level->a, stride,
-                first ? &next : NULL);
+    apply_layer(p, l, request->w, level->a, l == 0 && p->space->data->x && request->upcoming > 0);
     if (request->hv)
-        apply_layer(p->model, l, request->v, p->count, input_of(p, l), level->ra, stride, NULL);
+        apply_layer(p, l, request->v, level->ra, false);
     if (request->hv && l > 0)
         multiply(&(gdn_product){p->count, layer->units, layer->inputs,
                                 plain(level[-1].ra, level[-1].stride),
@@ -232,23 +247,15 @@ static double take_loss(const pass *p, double scale) {
                      p->request->hv ? last->ra : NULL);
 }
 
-static void add_rows(size_t count, size_t units, const real *rows, size_t stride, bool adding,
-                     real *out) {
-    for (size_t j = 0; j < units; j += LANES) {
-        vreal sum = {0};
-        for (size_t i = 0; i < count; i++)
-            sum += vector_load(rows + i * stride + j);
-        if (adding)
-            sum += vector_load_up_to(out + j, units - j);
-        vector_store_up_to(out + j, sum, units - j);
-    }
-}
-
 /* The layer's matrix in `out` gets xᵀ δ. */
 GDN_INLINE void outer_products(const pass *p, size_t l, gdn_matrix x, const void *delta,
                                bool adding, void *out) {
     const gdn_layer *layer = &p->model->network->layers[l];
     real *matrix = matrix_in(out, layer);
+    if (p->count == 1 && !adding) {
+        outer_product(layer->inputs, x.data, layer->units, delta, matrix);
+        return;
+    }
     multiply(&(gdn_product){layer->inputs, layer->units, p->count, transposed(x.data, x.stride),
                             plain(delta, p->space->levels[l].stride), matrix, layer->units,
                             adding ? matrix : NULL, layer->units, NULL, p->space->spare});
@@ -257,9 +264,10 @@ GDN_INLINE void outer_products(const pass *p, size_t l, gdn_matrix x, const void
 static void weight_derivatives(const pass *p, size_t l, const void *delta, void *out) {
     const gdn_layer *layer = &p->model->network->layers[l];
     outer_products(p, l, input_of(p, l), delta, p->adding, out);
-    if (p->model->biased)
-        add_rows(p->count, layer->units, delta, p->space->levels[l].stride, p->adding,
-                 bias_in(p->model, out, layer));
+    real *bias = bias_in(p->model, out, layer);
+    if (bias)
+        sum_rows((row_matrix){delta, p->count, layer->units, p->space->levels[l].stride},
+                 (row_result){p->adding ? bias : NULL, bias});
 }
 
 GDN_INLINE double squared_length(size_t n, const real *x) {
@@ -293,6 +301,11 @@ GDN_INLINE void send_back(const pass *p, size_t l, const void *delta, const void
                           bool adding, void *out) {
     const gdn_layer *layer = &p->model->network->layers[l];
     const gdn_level *level = &p->space->levels[l];
+    if (p->count == 1) {
+        const row_matrix w = {matrix_in(weights, layer), layer->inputs, layer->units, layer->units};
+        dot_rows(w, delta, (row_result){adding ? out : NULL, out, true});
+        return;
+    }
     multiply(&(gdn_product){p->count, layer->inputs, layer->units, plain(delta, level->stride),
                             transposed(matrix_in(weights, layer), layer->units), out,
                             level[-1].stride, adding ? out : NULL, level[-1].stride});
@@ -370,20 +383,18 @@ static void infer(const gdn_workspace *space, size_t layer, size_t first, size_t
     run_forward(space, &(gdn_request){.w = model->w, .first = first, .count = count}, layers);
     const gdn_level *level = &space->levels[layers - 1];
     const size_t units = model->network->layers[layers - 1].units;
-    for (size_t i = 0; i < count; i++) {
-        const real *a = (const real *)level->a + i * level->stride;
-        if (layer)
-            memcpy((real *)out + i * units, a, units * sizeof *a);
-        else
-            row_predict(&model->loss, model->outputs, a, (real *)out + i * model->outputs);
-    }
+    if (!layer)
+        rows_predict(&model->loss, model->outputs, count, level->stride, level->a, out);
+    for (size_t i = 0; layer && i < count; i++)
+        memcpy((real *)out + i * units, (const real *)level->a + i * level->stride,
+               units * sizeof(real));
 }
 
 static void infer_row(const gdn_model *model, const void *x, void *y) {
     for (size_t l = 0; l < model->layers; l++) {
         const gdn_layer *layer = &model->network->layers[l];
         real *a = model->row[l % 2];
-        apply_layer(model, l, model->w, 1, plain(x, layer->inputs), a, layer->units, NULL);
+        apply_to_row(model, layer, model->w, x, a);
         if (l + 1 < model->layers)
             activate(model->network->activation, layer->units, NULL, a, NULL);
         x = a;

@@ -21,6 +21,15 @@ GDN_INLINE vreal vector_log1p_to_one(vreal x) {
     return series * s;
 }
 
+/* The same for any x ≥ 0, as k ln 2 + log m with 1 + x = 2ᵏ m. */
+GDN_INLINE vreal vector_log1p(vreal x) {
+    const vbits bits = (vbits)(1 + x), large = x >= 1;
+    const vbits k = ((bits >> EXP_FRACTION_BITS) - EXP_BIAS) & large;
+    const vreal m = (vreal)(bits - (k << EXP_FRACTION_BITS));
+    return vector_multiply_add(__builtin_convertvector(k, vreal), vector_of((real)M_LN2),
+                               vector_log1p_to_one(vector_select(large, m - 1, x)));
+}
+
 GDN_INLINE unit_losses logistic_losses(vreal z, vreal y) {
     const vbits positive = z > 0;
     const vreal e = vector_exp(vector_select(positive, -z, z));
@@ -57,6 +66,11 @@ GDN_INLINE unit_losses unit_losses_of(const gdn_loss *loss, vreal z, vreal y) {
     default:
         return (unit_losses){error * error / 2, error, vector_of(1)};
     }
+}
+
+/* Under any loss but softmax. */
+GDN_INLINE vreal unit_predictions(const gdn_loss *loss, vreal z) {
+    return loss->kind == GDN_LOSS_LOGISTIC ? vector_sigmoid(z) : z;
 }
 
 #endif

@@ -42,6 +42,8 @@ class Network:
         address = create("model_weights", self.model, self.code, self.n)
         pointer = ctypes.cast(address, ctypes.POINTER(np.ctypeslib.as_ctypes_type(x.dtype)))
         self.w = np.ctypeslib.as_array(pointer, (self.n,))
+        if not hidden:  # at zero, any two sides would agree
+            self.w[:] = np.random.default_rng(3).standard_normal(self.n) / self.n**0.5
 
     def __str__(self):
         traits = (
