@@ -135,6 +135,13 @@ static bool make_row_major(reader *self, const array_header *header, size_t tota
     return true;
 }
 
+bool check_code(reader *self, double code) {
+    const bool rounded =
+        is_binary(self->format) && !self->labels_only && self->data->dtype == GDN_F32;
+    return !rounded || fabs(code) < 0x1p24 ||
+           FAIL(self, "a class or category as large as %g needs --dtype f64", code);
+}
+
 static bool put_row(reader *self, size_t width, const double *row) {
     for (table_role role = INPUTS; role < ROLES; role++)
         if (self->tables[role].width && !table_add_row(self, &self->tables[role]))
@@ -144,11 +151,8 @@ static bool put_row(reader *self, size_t width, const double *row) {
         if (to.role == UNUSED)
             continue;
         table *cells = &self->tables[to.role];
-        const bool names_something = cells->columns[to.index].kind == WORDS ||
-                                     (to.role == LABELS && self->data->task == TASK_CLASSES);
-        if (names_something && !self->labels_only && self->data->dtype == GDN_F32 &&
-            fabs(row[field]) >= 0x1p24)
-            return FAIL_AT(self, field + 1, "a code as large as %g needs --dtype f64", row[field]);
+        if (cells->columns[to.index].kind == WORDS && !check_code(self, row[field]))
+            return false;
         if (!table_put_number(self, cells, to.index, row[field]))
             return false;
     }

@@ -16,4 +16,7 @@ typedef struct {
 
 bool read_array(reader *self, const array_header *header);
 
+/* Fails for a class or category that may have been rounded into another as its array was read. */
+bool check_code(reader *self, double code);
+
 #endif

@@ -2,6 +2,7 @@
  *
  * Classes are numbered in order, by value or else by their bytes, so −1 comes before +1 and the
  * numbering does not depend on the order of the rows. */
+#include "read/array.h"
 #include "read/number.h"
 #include "read/reader.h"
 
@@ -225,6 +226,8 @@ bool finish_labels(reader *self, reader *from) {
         collect(self, labels, data->task == TASK_INFER ? MANY_CLASSES : MOST_CLASSES, &set);
     if (sound && data->task == TASK_INFER)
         data->task = look_like_classes(&set, labels->rows) ? TASK_CLASSES : TASK_TARGETS;
+    for (size_t i = 0; sound && data->task == TASK_CLASSES && i < set.count; i++)
+        sound = check_code(from, ((double *)set.values.bytes)[i]);
     sound = sound && (data->task == TASK_CLASSES ? make_classes(self, labels, &set)
                                                  : make_targets(self, labels));
     free(set.values.bytes);

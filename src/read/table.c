@@ -137,6 +137,10 @@ static bool put_stray_word(reader *self, table *cells, size_t index, const char 
                        "the label '%.40s' is not a number to predict; words need --task classes "
                        "and a model such as logistic",
                        text);
+    if (self->labels_only && cells->width > 1 && cells->rows == 1 && !self->options->label)
+        return FAIL_IN(
+            self, of,
+            "'%.40s' is not a number, as several targets must be; --label picks one column", text);
     if (is_sparse(self->format))
         return FAIL_IN(self, of, "'%.40s' is not a number, as the other labels are", text);
     if (read_shown_number(text, self->decimal == '.' ? ',' : '.', &value))

@@ -193,6 +193,8 @@ TEST(labels_may_come_from_a_text_file) {
     const char *labels = write_text("y.csv", "id,y\n1,0\n2,NA\n3,1\n");
     expect_file(path, OPTIONS(.labels_path = labels, .label = "y", .missing = "drop"),
                 "0 1 2 | 1 5 6", NULL);
+    must_refuse(path, OPTIONS(.labels_path = write_text("y.csv", "id,y\n1,p\n2,q\n3,p\n")),
+                "--label picks one column");
     must_refuse(path, OPTIONS(.labels_path = write_text("y.txt", "0\n1\n")),
                 "it has 2 labels, but");
 }
