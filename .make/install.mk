@@ -12,7 +12,7 @@ TO_MAN = $(DESTDIR)$(PREFIX)/share/man/man1
 TO_DOC = $(DESTDIR)$(PREFIX)/share/doc/gdn
 
 HEADERS := $(wildcard include/gdn/*)
-NOTICES := LICENSE $(wildcard docs/licenses/*)
+DOCUMENTS := LICENSE $(wildcard docs/licenses/* docs/*.md docs/*.svg)
 MANUALS := $(wildcard docs/*.1)
 
 # The loader finds a library in a system folder only through its cache.
@@ -21,7 +21,7 @@ REFRESH_LOADER = $(if $(DESTDIR)$(filter-out /usr/%,$(LIBDIR))$(filter-out 0,$(s
 install: all ## install under PREFIX=/usr/local; LIBDIR and DESTDIR work as usual
 	install -D -m 755 -t '$(TO_BIN)' $(BUILD)/gdn
 	install -D -m 644 -t '$(TO_INCLUDE)' $(HEADERS)
-	install -D -m 644 -t '$(TO_DOC)' $(NOTICES)
+	install -D -m 644 -t '$(TO_DOC)' $(DOCUMENTS)
 	$(if $(MANUALS),install -D -m 644 -t '$(TO_MAN)' $(MANUALS))
 	install -D -m 644 -t '$(TO_LIB)' $(BUILD)/libgdn.a
 	install -m 644 $(BUILD)/$(SONAME) '$(TO_LIB)/libgdn.so.$(VERSION)'
@@ -37,7 +37,7 @@ within = $(foreach file,$(notdir $(2)),'$(1)/$(file)')
 uninstall: ## remove what install put there, given the same variables
 	rm -f '$(TO_BIN)/gdn' '$(TO_LIB)/pkgconfig/gdn.pc' $(call within,$(TO_MAN),$(MANUALS)) \
 	    $(call within,$(TO_LIB),libgdn.a libgdn.so $(SONAME) libgdn.so.$(VERSION)) \
-	    $(call within,$(TO_INCLUDE),$(HEADERS)) $(call within,$(TO_DOC),$(NOTICES))
+	    $(call within,$(TO_INCLUDE),$(HEADERS)) $(call within,$(TO_DOC),$(DOCUMENTS))
 	for folder in '$(TO_INCLUDE)' '$(TO_DOC)'; do \
 	    [ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; done
 	$(REFRESH_LOADER)

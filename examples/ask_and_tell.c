@@ -11,7 +11,7 @@ static double rosenbrock(const double w[2], double gradient[2]) {
 
 static void solve(const char *title, gdn_solver *solver, double w[2]) {
     int evaluations = 0;
-    int32_t stop = GDN_RUNNING;
+    gdn_stop stop = GDN_RUNNING;
     CHECK(gdn_solver_start(solver, GDN_F64, 2, (const double[]){-1.2, 1}));
     for (; stop == GDN_RUNNING; evaluations++) {
         double gradient[2];

@@ -47,7 +47,7 @@ static double fit(int set, const gdn_dataset *test, double *alone, double *bagge
     CHECK(gdn_ensemble_predict(bag, model, test, GDN_F64, TEST, bagged));
     CHECK(gdn_ensemble_score_held_out(bag, model, data, "mse", &out_of_bag));
 
-    int32_t stop;
+    gdn_stop stop;
     CHECK(gdn_trainer_run(trainer, NULL, NULL, &stop));
     CHECK(gdn_trainer_update_model(trainer, model));
     CHECK(gdn_model_predict(model, test, GDN_F64, TEST, alone));

@@ -59,7 +59,7 @@ static void descend(gdn_objective *objective, run *self) {
     snprintf(spec, sizeof spec, "batch=%zu epochs=%d seed=4", self->batch, STEPS + 1);
     snprintf(method, sizeof method, "sgd lr=%g", rate);
     CHECK(gdn_trainer_create(NULL, spec, method, objective, &trainer));
-    CHECK(gdn_trainer_set_weights(trainer, GDN_F64, 2, start));
+    CHECK(gdn_trainer_set_start(trainer, GDN_F64, 2, start));
     CHECK(gdn_path_create(NULL, NULL, GDN_F64, 2, &path));
     CHECK(gdn_flow_create(objective, NULL, GDN_F64, 2, start, &flow));
     for (int step = 0, cones = 0, stop; step <= STEPS; step++) {

@@ -43,7 +43,7 @@ static double report(const char *title, gdn_objective *objective, const double *
 
 static void exact_cg(gdn_objective *objective, double *w) {
     gdn_solver *cg;
-    int32_t stop;
+    gdn_stop stop;
     CHECK(gdn_solver_create(NULL, "cg", GDN_F64, N, &cg));
     CHECK(gdn_solver_minimize(cg, objective, NULL, NULL, &stop));
     CHECK(gdn_solver_result(cg, GDN_F64, N, w));
@@ -59,7 +59,7 @@ static void noisy_cg(gdn_objective *objective, double *w) {
     for (int batch = 0; batch < BATCHES; batch++) {
         size_t rows[BATCH];
         double loss, gradient[N];
-        int32_t stop;
+        gdn_stop stop;
         draw_batch(&seed, rows);
         CHECK(gdn_solver_ask(cg, GDN_F64, N, w));
         CHECK(gdn_objective_evaluate(objective, BATCH, rows, 0, GDN_F64, N, w, &loss, gradient));

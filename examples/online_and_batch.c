@@ -50,7 +50,7 @@ static size_t cost(gdn_objective *objective, size_t examples, bool online, doubl
 static double best_batch_rate(gdn_objective *objective) {
     gdn_spectrum *spectrum;
     double largest, smallest;
-    CHECK(gdn_spectrum_create(NULL, NULL, objective, GDN_F64, N, (double[N]){0}, &spectrum));
+    CHECK(gdn_spectrum_create(objective, NULL, GDN_F64, N, (double[N]){0}, &spectrum));
     CHECK(gdn_spectrum_get(spectrum, "largest", &largest));
     CHECK(gdn_spectrum_get(spectrum, "smallest", &smallest));
     gdn_spectrum_destroy(spectrum);

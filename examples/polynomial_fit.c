@@ -25,7 +25,7 @@ static void minimize(const problem *p, double alpha, double *w) {
     CHECK(gdn_regularizer_create(NULL, "l2", &l2));
     CHECK(gdn_regularizer_set(l2, "alpha", alpha));
     CHECK(gdn_solver_regularize(solver, l2, 0, p->n));
-    for (int32_t stop = GDN_RUNNING; stop == GDN_RUNNING;) {
+    for (gdn_stop stop = GDN_RUNNING; stop == GDN_RUNNING;) {
         double g[MOST_WEIGHTS] = {0};
         CHECK(gdn_solver_ask(solver, GDN_F64, p->n, w));
         CHECK(gdn_solver_tell(solver, loss(p, w, g), GDN_F64, p->n, g, &stop));

@@ -7,7 +7,7 @@
 
 typedef struct {
     gdn_status status; /* GDN_OK, or GDN_E_NONFINITE with its message in gdn_last_error() */
-    int32_t stop;
+    gdn_stop stop;
     int signal;     /* the one that interrupted the run, or 0 */
     double seconds; /* in the trainer, and not in the watching */
 } run_outcome;

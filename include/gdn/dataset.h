@@ -37,8 +37,8 @@ GDN_API gdn_status gdn_dataset_set_sequences(gdn_dataset *dataset, size_t sequen
 
 /* A weight cᵢ ≥ 0 for each example. The objective is then Σ cᵢ lᵢ / Σ cᵢ. Example i's loss is
  * lᵢ cᵢ / mean(c), so that batches of any size, 1 included, are unbiased. */
-GDN_API gdn_status gdn_dataset_set_weights(gdn_dataset *dataset, gdn_dtype dtype, size_t examples,
-                                           const void *weights);
+GDN_API gdn_status gdn_dataset_set_example_weights(gdn_dataset *dataset, gdn_dtype dtype,
+                                                   size_t examples, const void *weights);
 
 /* For dense data: training sees each row through `augment`, drawn afresh from each step's key and
  * the row's number. Evaluation and prediction see the rows as they are. NULL takes it off again. */

@@ -20,8 +20,8 @@ GDN_API gdn_status gdn_early_stop_get(const gdn_early_stop *early_stop, const ch
                                       double *value);
 
 /* Reports the loss at w, and copies w if that is the best loss yet. A check is a gain if it beats
- * the latest gain by more than min_delta. *stop is 1 once `patience` checks in a row were no gain,
- * else 0. A NaN or infinite loss is never the best, and is no gain. */
+ * the latest gain by more than min_delta. *stop is 1 (GDN_STOP_EARLY) once `patience` checks in a
+ * row were no gain, else 0. A NaN or infinite loss is never the best, and is no gain. */
 GDN_API gdn_status gdn_early_stop_update(gdn_early_stop *early_stop, double loss, gdn_dtype dtype,
                                          size_t n, const void *w, int32_t *stop);
 

@@ -27,7 +27,7 @@ GDN_API gdn_status gdn_race_set_start(gdn_race *race, size_t index, gdn_dtype dt
 
 /* Runs one round, and sets *stop to GDN_RUNNING or GDN_STOP_LIMIT. A run that diverges drops out,
  * and if all do, the call gives GDN_E_NONFINITE. After any failure the race cannot go on. */
-GDN_API gdn_status gdn_race_round(gdn_race *race, int32_t *stop);
+GDN_API gdn_status gdn_race_round(gdn_race *race, gdn_stop *stop);
 
 /* Runs the rounds that are left. */
 GDN_API gdn_status gdn_race_run(gdn_race *race);

@@ -8,7 +8,7 @@
  * Either hand over an objective with gdn_solver_minimize, or drive the solver from your own loop:
  *
  *     gdn_solver_start(solver, GDN_F64, n, w);
- *     for (int32_t stop = GDN_RUNNING; stop == GDN_RUNNING;) {
+ *     for (gdn_stop stop = GDN_RUNNING; stop == GDN_RUNNING;) {
  *         gdn_solver_ask(solver, GDN_F64, n, w);
  *         const double loss = my_loss_and_gradient(w, g);
  *         gdn_solver_tell(solver, loss, GDN_F64, n, g, &stop);
@@ -48,7 +48,7 @@ GDN_API gdn_status gdn_solver_ask(const gdn_solver *solver, gdn_dtype dtype, siz
  * over. If either is not finite the solver backs off to a nearer point. At the starting point it
  * cannot, and fails with GDN_E_NONFINITE. */
 GDN_API gdn_status gdn_solver_tell(gdn_solver *solver, double loss, gdn_dtype dtype, size_t n,
-                                   const void *gradient, int32_t *stop);
+                                   const void *gradient, gdn_stop *stop);
 
 /* Asks, evaluates and tells until the run stops. The objective is evaluated on all its examples
  * with training off, so without dropout or augmentation, whose noise would break the line search.
@@ -57,7 +57,7 @@ GDN_API gdn_status gdn_solver_tell(gdn_solver *solver, double loss, gdn_dtype dt
  * a callback that failed, another call goes on from where this one ended. */
 typedef gdn_status (*gdn_solver_progress_fn)(void *user, const gdn_solver *solver, int32_t *cancel);
 GDN_API gdn_status gdn_solver_minimize(gdn_solver *solver, gdn_objective *objective,
-                                       gdn_solver_progress_fn progress, void *user, int32_t *stop);
+                                       gdn_solver_progress_fn progress, void *user, gdn_stop *stop);
 
 /* Copies out the best point told so far, however the run stands or ended. */
 GDN_API gdn_status gdn_solver_result(const gdn_solver *solver, gdn_dtype dtype, size_t n, void *w);

@@ -12,9 +12,8 @@ typedef struct gdn_spectrum gdn_spectrum;
  * curvature=gauss_newton". The objective is evaluated with training off. Penalties are no part of
  * it: l2 on all weights would add its α to each eigenvalue. Fails with GDN_E_NONFINITE if a product
  * is not finite. */
-GDN_API gdn_status gdn_spectrum_create(gdn_context *context, const char *spec,
-                                       gdn_objective *objective, gdn_dtype dtype, size_t n,
-                                       const void *w, gdn_spectrum **out);
+GDN_API gdn_status gdn_spectrum_create(gdn_objective *objective, const char *spec, gdn_dtype dtype,
+                                       size_t n, const void *w, gdn_spectrum **out);
 GDN_API void gdn_spectrum_destroy(gdn_spectrum *spectrum);
 
 /* Keys: the spec's, and

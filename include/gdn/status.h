@@ -34,12 +34,13 @@ enum {
 };
 
 /* Why a run stopped: a result, not an error. */
+typedef int32_t gdn_stop;
 enum {
     GDN_RUNNING = 0,
-    GDN_STOP_LIMIT = 1,     /* it has done its epochs, steps, iterations or evaluations */
+    GDN_STOP_EARLY = 1,     /* the validation loss ran out of patience */
     GDN_STOP_CONVERGED = 2, /* a solver met its tolerance */
     GDN_STOP_STALLED = 3,   /* a solver can find no lower point at this precision */
-    GDN_STOP_EARLY = 4,     /* the validation loss ran out of patience */
+    GDN_STOP_LIMIT = 4,     /* it has done its epochs, steps, iterations or evaluations */
     GDN_STOP_CANCELLED = 5  /* the progress callback asked; the run can go on */
 };
 
@@ -58,7 +59,7 @@ GDN_API const char *gdn_last_error(void);
 GDN_API const char *gdn_status_name(gdn_status status);
 
 /* A word for why a run stopped, such as "converged". Never NULL. */
-GDN_API const char *gdn_stop_name(int32_t stop);
+GDN_API const char *gdn_stop_name(gdn_stop stop);
 
 /* The library's version, as "major.minor.patch". */
 GDN_API const char *gdn_version(void);

@@ -20,8 +20,8 @@ GDN_API gdn_status gdn_trainer_create(gdn_context *context, const char *spec, co
 GDN_API void gdn_trainer_destroy(gdn_trainer *trainer);
 
 /* Before the first step: where to start. */
-GDN_API gdn_status gdn_trainer_set_weights(gdn_trainer *trainer, gdn_dtype dtype, size_t n,
-                                           const void *w);
+GDN_API gdn_status gdn_trainer_set_start(gdn_trainer *trainer, gdn_dtype dtype, size_t n,
+                                         const void *w);
 
 /* Before the first step: attaches a regularizer to the objective's weights, leaving biases alone
  * unless its spec says "biases=1". Biases part a network's layers, so without them a ball holds
@@ -37,14 +37,14 @@ GDN_API gdn_status gdn_trainer_set_validation(gdn_trainer *trainer, gdn_objectiv
 GDN_API gdn_optimizer *gdn_trainer_optimizer(gdn_trainer *trainer);
 
 /* Takes one step, and sets *stop to GDN_RUNNING or to why the run is over. */
-GDN_API gdn_status gdn_trainer_step(gdn_trainer *trainer, int32_t *stop);
+GDN_API gdn_status gdn_trainer_step(gdn_trainer *trainer, gdn_stop *stop);
 
 /* Steps until the run is over; `stop` may be NULL. `progress`, unless NULL, is called after each
  * epoch and every `report` steps of the spec. It may read, set and save the trainer, and set
  * *cancel. */
 typedef gdn_status (*gdn_progress_fn)(void *user, gdn_trainer *trainer, int32_t *cancel);
 GDN_API gdn_status gdn_trainer_run(gdn_trainer *trainer, gdn_progress_fn progress, void *user,
-                                   int32_t *stop);
+                                   gdn_stop *stop);
 
 /* Keys: the spec's; the method's ("lr", "l2.alpha", "lr_effective") where those differ; and
  *   n, dtype, step, stop

@@ -27,9 +27,9 @@ const char *gdn_status_name(gdn_status status) {
     return status <= 0 && status > -(int)GDN_COUNT(names) ? names[-status] : "unknown";
 }
 
-const char *gdn_stop_name(int32_t stop) {
-    static const char *const names[] = {"running", "limit", "converged",
-                                        "stalled", "early", "cancelled"};
+const char *gdn_stop_name(gdn_stop stop) {
+    static const char *const names[] = {"running", "early", "converged",
+                                        "stalled", "limit", "cancelled"};
     return stop >= 0 && stop < (int)GDN_COUNT(names) ? names[stop] : "unknown";
 }
 

@@ -66,6 +66,13 @@ static place find_option(const gdn_settings *settings, word key) {
     return (place){0};
 }
 
+static const char *hint_for(const gdn_family *family, word unknown) {
+    for (const gdn_hint *hint = family->hints; hint && hint->word; hint++)
+        if (same_word(unknown, whole_word(hint->word)))
+            return hint->advice;
+    return "";
+}
+
 static gdn_status unknown_key(const gdn_settings *settings, const gdn_reading *readings, word key) {
     char keys[GDN_MESSAGE_SIZE];
     gdn_text text = gdn_text_on(keys, sizeof keys);
@@ -75,9 +82,10 @@ static gdn_status unknown_key(const gdn_settings *settings, const gdn_reading *r
         for (const gdn_option *o = own ? own_options(settings) : shared_options(settings); o->key;
              o++)
             gdn_text_add_item(&text, o->key);
-    return GDN_FAIL(GDN_E_ARGUMENT, "%s has no key '%.*s'; it has: %s",
+    const char *hint = settings ? hint_for(settings->family, key) : "";
+    return GDN_FAIL(GDN_E_ARGUMENT, "%s has no key '%.*s'%s%s; it has: %s",
                     settings ? gdn_settings_name(settings) : "this handle", shown(key), key.begin,
-                    text.length ? keys : "none");
+                    *hint ? ": " : "", hint, text.length ? keys : "none");
 }
 
 /* The value that stands for an option's word number `position`. */
@@ -103,6 +111,10 @@ static bool in_range(const gdn_option *option, double value) {
            (!(flags & GDN_WHOLE) || value == floor(value));
 }
 
+static bool is_flag(const gdn_option *option) {
+    return option->flags & GDN_WHOLE && option->low == 0 && option->high == 1;
+}
+
 void gdn_option_add_value(gdn_text *text, const gdn_option *option, double value) {
     const word name = word_for(option, value);
     if (name.length)
@@ -113,7 +125,7 @@ void gdn_option_add_value(gdn_text *text, const gdn_option *option, double value
 
 static void add_range(gdn_text *text, const gdn_option *option) {
     const unsigned flags = option->flags;
-    if (flags & GDN_WHOLE && option->low == 0 && option->high == 1) {
+    if (is_flag(option)) {
         gdn_text_add(text, "0 or 1");
         return;
     }
@@ -158,6 +170,9 @@ static bool read_value(const gdn_option *option, word text, double *value) {
             return true;
         }
     }
+    *value = same_word(text, whole_word("true"));
+    if (is_flag(option) && (*value || same_word(text, whole_word("false"))))
+        return true;
     return gdn_read_number(text.begin, text.begin + text.length, value) && in_range(option, *value);
 }
 
@@ -216,8 +231,12 @@ static gdn_status unknown_kind(const gdn_family *family, word name) {
     gdn_text text = gdn_text_on(kinds, sizeof kinds);
     for (size_t i = 0; family->kind(i); i++)
         gdn_text_add_item(&text, family->kind(i)->name);
-    return GDN_FAIL(GDN_E_ARGUMENT, "there is no %s '%.*s'; start the spec with one of: %s",
-                    family->noun, shown(name), name.begin, kinds);
+    if (!name.length)
+        return GDN_FAIL(GDN_E_ARGUMENT, "the %s's spec is empty; start it with one of: %s",
+                        family->noun, kinds);
+    const char *hint = hint_for(family, name);
+    return GDN_FAIL(GDN_E_ARGUMENT, "there is no %s '%.*s'%s%s; start the spec with one of: %s",
+                    family->noun, shown(name), name.begin, *hint ? ": " : "", hint, kinds);
 }
 
 static void set_initial(gdn_settings *settings, const gdn_option *table, double *values) {

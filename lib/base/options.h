@@ -35,11 +35,18 @@ typedef struct {
     const gdn_option *options; /* may be NULL */
 } gdn_kind;
 
+/* What to tell a caller who writes this word, which other libraries or nouns take, as a kind or a
+ * key. A table ends with an entry whose word is NULL. */
+typedef struct {
+    const char *word, *advice;
+} gdn_hint;
+
 /* Everything that a noun's specs may say. Each family is listed in lib/catalog.c. */
 typedef struct {
     const char *noun, *help;
     const gdn_option *shared;              /* what all its kinds take; may be NULL */
     const gdn_kind *(*kind)(size_t index); /* NULL past the last; itself NULL if there are none */
+    const gdn_hint *hints;                 /* may be NULL */
 } gdn_family;
 
 enum { GDN_MAX_OPTIONS = 24, GDN_MAX_LIST = 32, GDN_SPEC_SIZE = 2048 };

@@ -235,8 +235,8 @@ gdn_status gdn_dataset_set_sequences(gdn_dataset *dataset, size_t sequences,
     return GDN_OK;
 }
 
-gdn_status gdn_dataset_set_weights(gdn_dataset *dataset, gdn_dtype dtype, size_t examples,
-                                   const void *weights) {
+gdn_status gdn_dataset_set_example_weights(gdn_dataset *dataset, gdn_dtype dtype, size_t examples,
+                                           const void *weights) {
     GDN_NEED(dataset);
     GDN_NEED(weights);
     GDN_TRY(check_array(dataset, "weights", dtype, examples, dataset->examples, "examples"));

@@ -20,8 +20,12 @@ static const gdn_option options[] = {
     [SEED] = {"seed", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE, "chooses the sample, batches and dropout"},
     {0}};
 
+static const gdn_hint hints[] = {{"zeta", "it depends on the batch size, so ask gdn_survey_expect"},
+                                 {"snr", "it depends on the batch size, so ask gdn_survey_expect"},
+                                 {0}};
+
 const gdn_family gdn_survey_family = {"survey", "The noise of an objective at one point.", options,
-                                      NULL};
+                                      NULL, hints};
 
 /* The seed's draws, apart from those of batches, whose keys are their sizes. */
 enum { SAMPLE_KEY = 0 };
@@ -202,6 +206,7 @@ gdn_status gdn_survey_get(const gdn_survey *survey, const char *key, double *val
                                      "the population has only one example"},
                                     {"loss", census->loss, "the objective gave NaN"},
                                     {"n", (double)survey->objective->n},
+                                    {"dtype", survey->objective->dtype},
                                     {"examples", (double)survey->objective->examples},
                                     {0}};
     return gdn_settings_get(&survey->settings, readings, key, value);

@@ -6,7 +6,9 @@
 enum { EXAMPLES, HV, NORMS, THREAD_SAFE, RANDOM };
 
 static const gdn_option options[] = {
-    [EXAMPLES] = {"examples", 1, 1, GDN_WHOLE_MAX, GDN_WHOLE, "how many examples there are"},
+    [EXAMPLES] = {"examples", -1, 1, GDN_WHOLE_MAX, GDN_WHOLE,
+                  "how many examples there are; only a plain function may leave it out",
+                  "unstated"},
     [HV] = {"hv", 0, 0, 1, GDN_WHOLE, "the callback writes Hv when asked"},
     [NORMS] = {"norms", 0, 0, 1, GDN_WHOLE,
                "the callback writes each example's squared gradient norm when asked"},
@@ -45,9 +47,14 @@ static gdn_status evaluate_callback(gdn_evaluator *evaluator, gdn_request *reque
         memset(request->hv, 0, n * gdn_dtype_size(self->objective.dtype));
     request->loss = NAN;
     void *user = self->closure.user;
-    return gdn_check_callback(
-        "objective", self->function ? self->function(user, n, request->w, &request->loss, gradient)
-                                    : self->evaluate(user, request));
+    if (self->function)
+        return gdn_check_callback("objective",
+                                  self->function(user, n, request->w, &request->loss, gradient));
+    request->has_loss = false;
+    GDN_TRY(gdn_check_callback("objective", self->evaluate(user, request)));
+    if (!request->has_loss)
+        return GDN_FAIL(GDN_E_CALLBACK, "the objective callback did not call gdn_request_set_loss");
+    return GDN_OK;
 }
 
 static const gdn_objective_methods methods = {.open = open_callback, .evaluate = evaluate_callback};
@@ -67,6 +74,8 @@ static gdn_status create(gdn_context *context, const char *spec, gdn_dtype dtype
     if (function && (option[EXAMPLES] > 1 || option[HV] || option[NORMS]))
         return GDN_FAIL(GDN_E_ARGUMENT, "a plain function has no examples, hv or norms; make the "
                                         "objective with gdn_objective_create");
+    if (evaluate && option[EXAMPLES] < 0)
+        return GDN_FAIL(GDN_E_ARGUMENT, "say how many examples there are, as in 'examples=1000'");
     callback_objective *self = gdn_objective_allocate(context, sizeof *self, &methods, finish);
     if (!self)
         return GDN_E_MEMORY;
@@ -78,7 +87,7 @@ static gdn_status create(gdn_context *context, const char *spec, gdn_dtype dtype
     gdn_objective *objective = *out = &self->objective;
     objective->dtype = dtype;
     objective->n = n;
-    objective->examples = (size_t)option[EXAMPLES];
+    objective->examples = function ? 1 : (size_t)option[EXAMPLES];
     objective->abilities = GDN_GRADIENT | (option[HV] ? GDN_HV : 0) |
                            (option[NORMS] ? GDN_NORMS : 0) | (option[RANDOM] ? GDN_RANDOM : 0) |
                            (option[THREAD_SAFE] ? GDN_THREAD_SAFE : 0);
@@ -163,6 +172,7 @@ const void *gdn_request_direction(const gdn_request *request) {
 
 void gdn_request_set_loss(gdn_request *request, double mean_loss) {
     request->loss = mean_loss;
+    request->has_loss = true;
 }
 
 void *gdn_request_gradient(gdn_request *request) {

@@ -77,8 +77,26 @@ static size_t spread_pick(gdn_random *random, size_t i, size_t wanted, size_t to
     return first + gdn_random_below(random, end - first);
 }
 
+/* A callback that gives sums agrees with its own differences, but trains at a rate that grows with
+ * the batch. It shows when an example is taken twice. */
+static gdn_status check_means(checker *check) {
+    const size_t twice[] = {check->request.rows[0], check->request.rows[0]};
+    double loss[2];
+    for (size_t i = 0; i < 2; i++) {
+        gdn_request request = {.w = check->request.w, .rows = twice, .count = i + 1};
+        GDN_TRY(gdn_evaluate(check->evaluator, &request));
+        loss[i] = request.loss;
+    }
+    if (fabs(loss[1] - 2 * loss[0]) < 1e-3 * fabs(loss[0]))
+        return GDN_FAIL(GDN_E_CALLBACK, "an example taken twice has twice its loss: the callback "
+                                        "must give means over its rows, not sums");
+    return GDN_OK;
+}
+
 static gdn_status check_gradient(checker *check) {
     const gdn_objective *objective = check->evaluator->objective;
+    if (check->request.count > 1)
+        GDN_TRY(check_means(check));
     GDN_TRY(gdn_evaluate(check->evaluator, &check->request));
     memcpy(check->evaluator->shifted, check->request.w,
            objective->n * gdn_dtype_size(objective->dtype));

@@ -40,8 +40,17 @@ static const gdn_kind *kind_at(size_t index) {
     return rule ? &rule->kind : NULL;
 }
 
+static const gdn_hint hints[] = {{"adamw", "that is adam with the regularizer weight_decay"},
+                                 {"weight_decay", "attach the regularizer weight_decay, or l2"},
+                                 {"momentum", "write 'momentum beta=0.9'"},
+                                 {"nesterov", "write 'momentum nesterov=1'"},
+                                 {"betas", "write beta1 and beta2"},
+                                 {"lbfgs", "it is a solver"},
+                                 {"cg", "it is a solver"},
+                                 {0}};
+
 const gdn_family gdn_optimizer_family = {"optimizer", "Update rules, for batches of any size.",
-                                         shared, kind_at};
+                                         shared, kind_at, hints};
 
 static const gdn_option group_options[] = {
     [GDN_LR_SCALE] = {"lr_scale", 1, 0, FLT_MAX, 0, "multiplies lr"},

@@ -132,7 +132,7 @@ static bool reached(double count, double limit) {
     return limit > 0 && count >= limit;
 }
 
-int32_t gdn_solver_stop(const gdn_solver *solver) {
+gdn_stop gdn_solver_stop(const gdn_solver *solver) {
     const double *option = solver->settings.shared;
     if (solver->ending == GDN_RUNNING &&
         (reached(solver->figures.iteration, option[GDN_SOLVER_ITERATIONS]) ||
@@ -142,7 +142,7 @@ int32_t gdn_solver_stop(const gdn_solver *solver) {
 }
 
 static gdn_status check_running(const gdn_solver *solver) {
-    const int32_t stop = gdn_solver_stop(solver);
+    const gdn_stop stop = gdn_solver_stop(solver);
     if (stop != GDN_RUNNING)
         return GDN_FAIL(GDN_E_STATE, "the solver has stopped (%s); read its result, or start again",
                         gdn_stop_name(stop));
@@ -157,7 +157,7 @@ gdn_status gdn_solver_ask(const gdn_solver *solver, gdn_dtype dtype, size_t n, v
 }
 
 gdn_status gdn_solver_tell(gdn_solver *solver, double loss, gdn_dtype dtype, size_t n,
-                           const void *gradient, int32_t *stop) {
+                           const void *gradient, gdn_stop *stop) {
     GDN_TRY(check_array(solver, dtype, n, gradient));
     GDN_NEED(stop);
     GDN_TRY(check_running(solver));
@@ -168,7 +168,7 @@ gdn_status gdn_solver_tell(gdn_solver *solver, double loss, gdn_dtype dtype, siz
 }
 
 gdn_status gdn_solver_advance(gdn_solver *solver, gdn_evaluator *evaluator, size_t worker,
-                              int32_t *stop) {
+                              gdn_stop *stop) {
     const double iteration = solver->figures.iteration;
     while ((*stop = gdn_solver_stop(solver)) == GDN_RUNNING &&
            solver->figures.iteration == iteration) {
@@ -182,7 +182,7 @@ gdn_status gdn_solver_advance(gdn_solver *solver, gdn_evaluator *evaluator, size
 }
 
 static gdn_status run(gdn_solver *solver, gdn_evaluator *evaluator, gdn_solver_progress_fn progress,
-                      void *user, int32_t *stop) {
+                      void *user, gdn_stop *stop) {
     if (!solver->started) {
         gdn_objective_start(evaluator->objective, 0, solver->arrays.w);
         gdn_solver_begin(solver, solver->arrays.w);
@@ -201,7 +201,7 @@ static gdn_status run(gdn_solver *solver, gdn_evaluator *evaluator, gdn_solver_p
 }
 
 static gdn_status minimize(gdn_solver *solver, gdn_objective *objective,
-                           gdn_solver_progress_fn progress, void *user, int32_t *stop) {
+                           gdn_solver_progress_fn progress, void *user, gdn_stop *stop) {
     GDN_NEED(solver);
     GDN_NEED(objective);
     GDN_NEED(stop);
@@ -215,7 +215,7 @@ static gdn_status minimize(gdn_solver *solver, gdn_objective *objective,
 }
 
 gdn_status gdn_solver_minimize(gdn_solver *solver, gdn_objective *objective,
-                               gdn_solver_progress_fn progress, void *user, int32_t *stop) {
+                               gdn_solver_progress_fn progress, void *user, gdn_stop *stop) {
     return gdn_ranks_conclude(gdn_ranks_of(objective),
                               minimize(solver, objective, progress, user, stop));
 }

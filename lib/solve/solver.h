@@ -73,10 +73,10 @@ extern const gdn_family gdn_solver_family;
 /* Asks, evaluates and tells until the solver has done one more iteration or has stopped. The
  * evaluator needs GDN_GRADIENT and room for all the examples. After a failure it can go on. */
 gdn_status gdn_solver_advance(gdn_solver *solver, gdn_evaluator *evaluator, size_t worker,
-                              int32_t *stop);
+                              gdn_stop *stop);
 
 /* GDN_RUNNING, or why the run is over. */
-int32_t gdn_solver_stop(const gdn_solver *solver);
+gdn_stop gdn_solver_stop(const gdn_solver *solver);
 
 /* The best point told, or before any tell the start. The address holds until the next tell. Its
  * loss is figures.best_loss, and with the penalties figures.best_objective. */

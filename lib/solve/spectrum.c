@@ -42,7 +42,7 @@ struct gdn_spectrum {
     gdn_settings settings;
     gdn_dtype dtype;
     size_t n, top, count, products;
-    int32_t stop;
+    gdn_stop stop;
     double values[2 * MOST_AT_ONE_END], residuals[2 * MOST_AT_ONE_END];
     void *vectors;
 };
@@ -268,11 +268,12 @@ static gdn_status measure(gdn_spectrum *spectrum, gdn_objective *objective, cons
     return status;
 }
 
-static gdn_status create(gdn_context *context, const char *spec, gdn_objective *objective,
-                         gdn_dtype dtype, size_t n, const void *w, gdn_spectrum **out) {
+static gdn_status create(gdn_objective *objective, const char *spec, gdn_dtype dtype, size_t n,
+                         const void *w, gdn_spectrum **out) {
     gdn_settings settings;
     GDN_TRY(gdn_settings_parse(&settings, &gdn_spectrum_family, spec));
     GDN_TRY(gdn_objective_check_weights(objective, dtype, n, w));
+    gdn_context *context = objective->handle.context;
     GDN_TRY(gdn_check_finite(context, "w", dtype, n, w));
     gdn_spectrum *spectrum = gdn_handle_create(context, sizeof *spectrum, NULL);
     if (!spectrum)
@@ -283,10 +284,9 @@ static gdn_status create(gdn_context *context, const char *spec, gdn_objective *
     GDN_HAND_OVER(measure(spectrum, objective, w), spectrum, out);
 }
 
-gdn_status gdn_spectrum_create(gdn_context *context, const char *spec, gdn_objective *objective,
-                               gdn_dtype dtype, size_t n, const void *w, gdn_spectrum **out) {
-    GDN_CREATE_ON_RANKS(gdn_ranks_of(objective), create(context, spec, objective, dtype, n, w, out),
-                        out);
+gdn_status gdn_spectrum_create(gdn_objective *objective, const char *spec, gdn_dtype dtype,
+                               size_t n, const void *w, gdn_spectrum **out) {
+    GDN_CREATE_ON_RANKS(gdn_ranks_of(objective), create(objective, spec, dtype, n, w, out), out);
 }
 
 void gdn_spectrum_destroy(gdn_spectrum *spectrum) {

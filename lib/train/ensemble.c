@@ -115,9 +115,9 @@ static gdn_status fit_member(const training_job *job, member_run *run, size_t me
     void *w = gdn_ensemble_member(ensemble, member);
     if (job->fresh_starts) {
         gdn_objective_start(objective, seed, w);
-        GDN_TRY(gdn_trainer_set_weights(run->trainer, ensemble->dtype, ensemble->n, w));
+        GDN_TRY(gdn_trainer_set_start(run->trainer, ensemble->dtype, ensemble->n, w));
     }
-    int32_t stop;
+    gdn_stop stop;
     GDN_TRY(gdn_trainer_run(run->trainer, NULL, NULL, &stop));
     return gdn_trainer_result(run->trainer, ensemble->dtype, ensemble->n, w);
 }

@@ -5,7 +5,7 @@
 #include "optimize/sparse.h"
 #include "optimize/step.h"
 
-int32_t gdn_trainer_stop(const gdn_trainer *trainer) {
+gdn_stop gdn_trainer_stop(const gdn_trainer *trainer) {
     if (trainer->check_due)
         return GDN_RUNNING;
     if (trainer->solver && gdn_solver_stop(trainer->solver) != GDN_RUNNING)
@@ -64,7 +64,7 @@ static gdn_status descend(gdn_trainer *trainer, gdn_request *request) {
 }
 
 static gdn_status iterate(gdn_trainer *trainer, gdn_request *request) {
-    int32_t stop;
+    gdn_stop stop;
     GDN_TRY(gdn_solver_advance(trainer->solver, trainer->evaluator, trainer->worker, &stop));
     request->loss = trainer->solver->figures.best_loss;
     request->weight = 1;
@@ -101,7 +101,7 @@ static gdn_status validate(gdn_trainer *trainer) {
         figures->best_loss = request.loss;
         figures->best_epoch = (double)trainer->epoch;
     }
-    int32_t stop = 0;
+    gdn_stop stop = 0;
     if (trainer->early_stop)
         GDN_TRY(gdn_early_stop_update(trainer->early_stop, request.loss, validation->dtype,
                                       validation->n, request.w, &stop));
@@ -166,7 +166,7 @@ static gdn_status take_steps(gdn_trainer *trainer, size_t most) {
     return gauged ? gdn_gauge_end(trainer, count) : GDN_OK;
 }
 
-static gdn_status advance(gdn_trainer *trainer, size_t most, int32_t *stop) {
+static gdn_status advance(gdn_trainer *trainer, size_t most, gdn_stop *stop) {
     GDN_NEED(stop);
     if (!trainer->validator && gdn_train_option(trainer, GDN_TRAIN_PATIENCE) > 0)
         return GDN_FAIL(GDN_E_STATE, "patience needs validation data to check");
@@ -180,12 +180,12 @@ static gdn_status advance(gdn_trainer *trainer, size_t most, int32_t *stop) {
     return GDN_OK;
 }
 
-gdn_status gdn_trainer_step(gdn_trainer *trainer, int32_t *stop) {
+gdn_status gdn_trainer_step(gdn_trainer *trainer, gdn_stop *stop) {
     GDN_NEED(trainer);
     return gdn_ranks_conclude(trainer->objective->ranks, advance(trainer, 1, stop));
 }
 
-static gdn_status run(gdn_trainer *trainer, gdn_progress_fn progress, void *user, int32_t *stop) {
+static gdn_status run(gdn_trainer *trainer, gdn_progress_fn progress, void *user, gdn_stop *stop) {
     int32_t ending = gdn_trainer_stop(trainer), cancel = 0;
     while (ending == GDN_RUNNING && !cancel) {
         const size_t report = (size_t)gdn_train_option(trainer, GDN_TRAIN_REPORT);
@@ -203,7 +203,7 @@ static gdn_status run(gdn_trainer *trainer, gdn_progress_fn progress, void *user
 }
 
 gdn_status gdn_trainer_run(gdn_trainer *trainer, gdn_progress_fn progress, void *user,
-                           int32_t *stop) {
+                           gdn_stop *stop) {
     GDN_NEED(trainer);
     return gdn_ranks_conclude(trainer->objective->ranks, run(trainer, progress, user, stop));
 }

@@ -47,7 +47,12 @@ static const gdn_option options[] = {
                              "points to measure within such a step, beside its ends"},
     {0}};
 
-const gdn_family gdn_trainer_family = {"trainer", "The training loop.", options, NULL};
+static const gdn_hint hints[] = {{"lr", "it goes in the method's spec"},
+                                 {"adam", "the method's spec comes after the trainer's"},
+                                 {"sgd", "the method's spec comes after the trainer's"},
+                                 {0}};
+
+const gdn_family gdn_trainer_family = {"trainer", "The training loop.", options, NULL, hints};
 
 static bool is_one_of(const char *key, const char *const *keys) {
     while (*keys && strcmp(key, *keys) != 0)

@@ -128,7 +128,7 @@ static gdn_status line_up(gdn_race *race, const gdn_trainer *like) {
             gdn_objective_start(objective, seed, w);
         else
             scatter_start(race, seed, centre, w);
-        GDN_TRY(gdn_trainer_set_weights(trainer, objective->dtype, objective->n, w));
+        GDN_TRY(gdn_trainer_set_start(trainer, objective->dtype, objective->n, w));
         GDN_TRY(gdn_trainer_set(trainer, "epochs", GDN_WHOLE_MAX));
         GDN_TRY(gdn_trainer_set(trainer, "steps", length)); /* which a schedule then spans */
     }
@@ -163,7 +163,7 @@ gdn_status gdn_race_set_start(gdn_race *race, size_t index, gdn_dtype dtype, siz
         return GDN_FAIL(GDN_E_STATE, "the race has begun");
     if (index >= race->alive)
         return GDN_FAIL(GDN_E_ARGUMENT, "there is no run %zu among %zu", index, race->alive);
-    return gdn_trainer_set_weights(race->runners[index].trainer, dtype, n, w);
+    return gdn_trainer_set_start(race->runners[index].trainer, dtype, n, w);
 }
 
 static gdn_status lower_noise(const gdn_race *race, gdn_trainer *trainer) {
@@ -180,7 +180,7 @@ static gdn_status run_leg(const gdn_race *race, runner *self, size_t worker) {
     if (race->round > 0)
         GDN_TRY(lower_noise(race, self->trainer));
     self->trainer->worker = worker;
-    int32_t stop = GDN_RUNNING;
+    gdn_stop stop = GDN_RUNNING;
     for (size_t step = 0; step < (size_t)race->settings.shared[STEPS] && stop == GDN_RUNNING;
          step++)
         GDN_TRY(gdn_trainer_step(self->trainer, &stop));
@@ -243,7 +243,7 @@ static gdn_status check_sound(const gdn_race *race) {
     return race->failed ? GDN_FAIL(GDN_E_STATE, "a round of the race failed") : GDN_OK;
 }
 
-gdn_status gdn_race_round(gdn_race *race, int32_t *stop) {
+gdn_status gdn_race_round(gdn_race *race, gdn_stop *stop) {
     GDN_NEED(race);
     GDN_NEED(stop);
     GDN_TRY(check_sound(race));
@@ -254,7 +254,7 @@ gdn_status gdn_race_round(gdn_race *race, int32_t *stop) {
 }
 
 gdn_status gdn_race_run(gdn_race *race) {
-    for (int32_t stop = GDN_RUNNING; stop == GDN_RUNNING;)
+    for (gdn_stop stop = GDN_RUNNING; stop == GDN_RUNNING;)
         GDN_TRY(gdn_race_round(race, &stop));
     return GDN_OK;
 }

@@ -203,7 +203,7 @@ static gdn_status check_weights(const gdn_trainer *trainer, gdn_dtype dtype, siz
     return gdn_objective_check_weights(trainer->objective, dtype, n, w);
 }
 
-gdn_status gdn_trainer_set_weights(gdn_trainer *trainer, gdn_dtype dtype, size_t n, const void *w) {
+gdn_status gdn_trainer_set_start(gdn_trainer *trainer, gdn_dtype dtype, size_t n, const void *w) {
     GDN_TRY(check_weights(trainer, dtype, n, w));
     if (trainer->step > 0)
         return GDN_FAIL(GDN_E_STATE, "set a run's weights before its first step");

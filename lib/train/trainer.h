@@ -105,7 +105,7 @@ static inline double gdn_trainer_penalty(const gdn_trainer *trainer, const void 
  * out it goes in `room`, of n values. The address holds until the next step. */
 const void *gdn_trainer_view(const gdn_trainer *trainer, bool averaged, void *room);
 
-int32_t gdn_trainer_stop(const gdn_trainer *trainer);
+gdn_stop gdn_trainer_stop(const gdn_trainer *trainer);
 
 /* What follows is for the files listed above. */
 

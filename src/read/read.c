@@ -113,8 +113,8 @@ bool view_data(reader *self) {
     if (status == GDN_OK && data->starts)
         status = gdn_dataset_set_sequences(view, data->sequences, data->starts);
     if (status == GDN_OK && data->weights)
-        status = gdn_dataset_set_weights(view, dtype, data->starts ? data->sequences : rows,
-                                         data->weights);
+        status = gdn_dataset_set_example_weights(view, dtype, data->starts ? data->sequences : rows,
+                                                 data->weights);
     return called(self, status);
 }
 

@@ -31,7 +31,7 @@ static const struct {
 } refusals[] = {{"adam lr=-1", "lr=-1", ">= 0"},
                 {"adam learning_rate=1", "'learning_rate'", "lr, batch, order"},
                 {"adma", "'adma'", "sgd, adam"},
-                {NULL, "no rule", "sgd, adam"},
+                {NULL, "spec is empty", "sgd, adam"},
                 {"sgd beta=0.5", "'beta'", "it has: lr"},
                 {"adam beta=1", "beta=1", "< 1"},
                 {"adam eps=0", "eps=0", "> 0"},

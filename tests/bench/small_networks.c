@@ -21,7 +21,7 @@ typedef struct {
 } contest;
 
 static void gdn_epoch(contest *c) {
-    int32_t stop;
+    gdn_stop stop;
     for (size_t row = 0; row < ROWS; row++)
         CHECK(gdn_trainer_step(c->trainer, &stop));
 }

@@ -76,7 +76,7 @@ static void check(gdn_status status) {
 }
 
 static void run_ours(run *r, gdn_solver *solver, gdn_objective *objective) {
-    int32_t stop;
+    gdn_stop stop;
     check(gdn_solver_start(solver, GDN_F64, r->n, r->w));
     for (int until = FIRST; until <= LAST; until += LAST - FIRST) {
         double loss;

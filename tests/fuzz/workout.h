@@ -81,7 +81,7 @@ static inline void work_solver(gdn_solver *solver) {
     const size_t n = SIZE(solver, solver, "n");
     buffers *a = fresh_buffers();
     for (int round = 0; round < 2 * ROUNDS; round++) {
-        int32_t stop;
+        gdn_stop stop;
         gdn_solver_ask(solver, dtype, n, a->w);
         gdn_solver_tell(solver, -round, dtype, n, round % 2 ? a->w : a->g, &stop);
     }
@@ -141,7 +141,7 @@ static inline void work_model(gdn_model *model) {
 }
 
 static inline void work_trainer(gdn_trainer *trainer) {
-    int32_t stop;
+    gdn_stop stop;
     for (int round = 0; round < ROUNDS; round++)
         gdn_trainer_step(trainer, &stop);
     gdn_trainer_set(trainer, "batch", 3);
@@ -168,7 +168,7 @@ static inline void work_early_stop(gdn_early_stop *early_stop) {
     const gdn_dtype dtype = DTYPE(early_stop, early_stop);
     const size_t n = SIZE(early_stop, early_stop, "n");
     buffers *a = fresh_buffers();
-    int32_t stop;
+    gdn_stop stop;
     gdn_early_stop_update(early_stop, 1, dtype, n, a->w, &stop);
     gdn_early_stop_restore(early_stop, dtype, n, a->out);
     gdn_early_stop_destroy(early_stop);

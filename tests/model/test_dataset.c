@@ -80,13 +80,13 @@ TEST(a_refused_setter_changes_nothing) {
 
 TEST(weights_must_have_a_positive_mean) {
     gdn_dataset *data = three_rows();
-    FAILS(gdn_dataset_set_weights(data, GDN_F64, 3, (const double[]){1, -1, 1}), GDN_E_ARGUMENT,
-          "weights[1] is -1");
-    FAILS(gdn_dataset_set_weights(data, GDN_F64, 3, (const double[]){1, 1, NAN}), GDN_E_NONFINITE,
-          "weights[2]");
-    FAILS(gdn_dataset_set_weights(data, GDN_F64, 3, (const double[]){0, 0, 0}), GDN_E_ARGUMENT,
-          "add up to 0");
-    OK(gdn_dataset_set_weights(data, GDN_F64, 3, x));
+    FAILS(gdn_dataset_set_example_weights(data, GDN_F64, 3, (const double[]){1, -1, 1}),
+          GDN_E_ARGUMENT, "weights[1] is -1");
+    FAILS(gdn_dataset_set_example_weights(data, GDN_F64, 3, (const double[]){1, 1, NAN}),
+          GDN_E_NONFINITE, "weights[2]");
+    FAILS(gdn_dataset_set_example_weights(data, GDN_F64, 3, (const double[]){0, 0, 0}),
+          GDN_E_ARGUMENT, "add up to 0");
+    OK(gdn_dataset_set_example_weights(data, GDN_F64, 3, x));
     FAILS(gdn_dataset_set_sequences(data, 1, (const int64_t[]){0, 3}), GDN_E_STATE, "before");
     gdn_dataset_destroy(data);
 }

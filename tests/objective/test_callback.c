@@ -66,7 +66,7 @@ TEST(bad_requests_never_reach_the_callback) {
 
 TEST(segments_must_cover_the_weights_before_use) {
     quartic user = {GDN_F64};
-    gdn_objective *objective = create_quartic(&user, NULL);
+    gdn_objective *objective = create_quartic(&user, "examples=1");
     OK(gdn_objective_add_segment(objective, "layer", 2, 2, 0));
     FAILS(gdn_objective_add_segment(objective, "bias", 1, 2, 1), GDN_E_ARGUMENT, "1 weights left");
     FAILS(gdn_objective_add_segment(objective, new_text("%48d", 1), 1, 1, 1), GDN_E_ARGUMENT,

@@ -21,7 +21,7 @@ LOOP_TEST(the_checkers_pass_what_is_right_and_find_the_wrong_weight, 4) {
 
 TEST(a_check_that_cannot_run_says_why) {
     quartic user = {GDN_F64, .answer = 3};
-    gdn_objective *objective = create_quartic(&user, NULL);
+    gdn_objective *objective = create_quartic(&user, "examples=1");
     const double *w = quartic_point;
     double error;
     FAILS(gdn_objective_check_hv(objective, NULL, GDN_F64, WEIGHTS, w, &error, NULL), GDN_E_STATE,
@@ -30,5 +30,31 @@ TEST(a_check_that_cannot_run_says_why) {
           GDN_E_ARGUMENT, "rows=0");
     FAILS(gdn_objective_check_gradient(objective, NULL, GDN_F64, WEIGHTS, w, &error, NULL),
           GDN_E_CALLBACK, "returned 3");
+    gdn_objective_destroy(objective);
+}
+
+static gdn_status forgetful(void *user, gdn_request *request) {
+    const double w = *(const double *)gdn_request_weights(request);
+    const double count = (double)gdn_request_count(request);
+    if (gdn_request_gradient(request))
+        *(double *)gdn_request_gradient(request) = count * w;
+    if (*(const bool *)user)
+        gdn_request_set_loss(request, count * w * w / 2);
+    return GDN_OK;
+}
+
+TEST(the_commonest_slips_in_a_callback_are_named) {
+    gdn_objective *objective;
+    bool sets_loss = false;
+    FAILS(gdn_objective_create(NULL, NULL, GDN_F64, 1, forgetful, &sets_loss, NULL, &objective),
+          GDN_E_ARGUMENT, "how many examples");
+    OK(gdn_objective_create(NULL, "examples=9", GDN_F64, 1, forgetful, &sets_loss, NULL,
+                            &objective));
+    double error, w = 2;
+    FAILS(gdn_objective_check_gradient(objective, NULL, GDN_F64, 1, &w, &error, NULL),
+          GDN_E_CALLBACK, "gdn_request_set_loss");
+    sets_loss = true;
+    FAILS(gdn_objective_check_gradient(objective, NULL, GDN_F64, 1, &w, &error, NULL),
+          GDN_E_CALLBACK, "not sums");
     gdn_objective_destroy(objective);
 }

@@ -171,6 +171,19 @@ TEST(a_bad_spec_names_the_word_and_what_is_allowed) {
     HOLDS(!optimizer);
 }
 
+TEST(a_spec_in_another_librarys_words_is_understood_or_translated) {
+    gdn_optimizer *optimizer;
+    FAILS(gdn_optimizer_create(NULL, "adamw", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
+          "regularizer weight_decay");
+    FAILS(gdn_optimizer_create(NULL, "sgd momentum=0.9", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
+          "momentum beta=0.9");
+    FAILS(gdn_optimizer_create(NULL, "sgd lr=true", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
+          "lr=true");
+    OK(gdn_optimizer_create(NULL, "adam amsgrad=true maximize=false", GDN_F32, 1, &optimizer));
+    HOLDS(GET(optimizer, optimizer, "amsgrad") == 1 && GET(optimizer, optimizer, "maximize") == 0);
+    gdn_optimizer_destroy(optimizer);
+}
+
 LOOP_TEST(any_number_of_threads_gives_the_same_bits, COUNT(every_rule)) {
     enum { N = 70001 };
     const char *spec = new_text("%s clip=1 average=ema", every_rule[_i]);

@@ -16,7 +16,7 @@ typedef struct {
     double *w, *gradient; /* the latest point asked for, or after `finish_run` the result */
     void *array;
     double lowest; /* of the losses told */
-    int32_t stop;
+    gdn_stop stop;
 } run;
 
 /* With no `start`, the solver's own. */

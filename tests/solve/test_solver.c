@@ -15,7 +15,7 @@ TEST(bad_arguments_are_refused_and_change_nothing) {
 
     run r = begin_run(NULL, "lbfgs", GDN_F64, 2, banana_start, banana, NULL);
     double w[2] = {0, NAN}, value;
-    int32_t stop;
+    gdn_stop stop;
     FAILS(gdn_solver_start(r.solver, GDN_F64, 2, w), GDN_E_NONFINITE, "w[1]");
     FAILS(gdn_solver_ask(r.solver, GDN_F32, 2, w), GDN_E_ARGUMENT, "float32");
     FAILS(gdn_solver_ask(NULL, GDN_F64, 2, w), GDN_E_ARGUMENT, "solver is NULL");
@@ -152,7 +152,7 @@ TEST(minimize_starts_from_a_models_weights_and_leaves_dropout_off) {
     model_case m = open_model_case(
         NULL, GDN_F64, (model_shape){"mlp hidden=4 dropout=0.5", .rows = 20, 3, .classes = 2});
     gdn_solver *solver;
-    int32_t stop;
+    gdn_stop stop;
     double loss;
     OK(gdn_solver_create(NULL, "lbfgs evaluations=1", GDN_F64, m.n, &solver));
     OK(gdn_solver_minimize(solver, m.objective, NULL, NULL, &stop));
@@ -202,13 +202,13 @@ static gdn_status solve_and_measure(gdn_context *context) {
     gdn_objective *objective = NULL;
     gdn_solver *solver = NULL;
     gdn_spectrum *spectrum = NULL;
-    int32_t stop;
+    gdn_stop stop;
     gdn_status status = gdn_solver_create(context, "lbfgs iterations=1", GDN_F64, 2, &solver);
     THEN(status, attach(solver, "l2 alpha=1", 0, 2));
     THEN(status, gdn_objective_create_function(context, NULL, GDN_F64, 2, flaky_banana, NULL, NULL,
                                                &objective));
     THEN(status, gdn_solver_minimize(solver, objective, NULL, NULL, &stop));
-    THEN(status, gdn_spectrum_create(context, "", objective, GDN_F64, 2, banana_start, &spectrum));
+    THEN(status, gdn_spectrum_create(objective, "", GDN_F64, 2, banana_start, &spectrum));
     gdn_spectrum_destroy(spectrum);
     gdn_solver_destroy(solver);
     gdn_objective_destroy(objective);

@@ -42,8 +42,8 @@ static gdn_status measure(gdn_context *context, const char *spec, quadratic *q,
                           gdn_spectrum **spectrum) {
     gdn_objective *objective;
     OK(gdn_objective_create_function(context, NULL, q->dtype, q->n, multiply, q, NULL, &objective));
-    const gdn_status status = gdn_spectrum_create(context, spec, objective, q->dtype, q->n,
-                                                  new_zeros(q->dtype, q->n), spectrum);
+    const gdn_status status =
+        gdn_spectrum_create(objective, spec, q->dtype, q->n, new_zeros(q->dtype, q->n), spectrum);
     gdn_objective_destroy(objective);
     return status;
 }
@@ -143,7 +143,7 @@ TEST(a_sample_costs_only_its_rows) {
     cloud *points = new_cloud(GDN_F64, 200, 5, 1);
     gdn_objective *objective = cloud_objective(NULL, points, "");
     gdn_spectrum *spectrum;
-    OK(gdn_spectrum_create(NULL, "rows=10", objective, GDN_F64, 5, points->x, &spectrum));
+    OK(gdn_spectrum_create(objective, "rows=10", GDN_F64, 5, points->x, &spectrum));
     double largest = 0;
     for (size_t i = 0; i < 5; i++)
         largest = fmax(largest, points->h[i]);
@@ -156,7 +156,7 @@ TEST(a_sample_costs_only_its_rows) {
 TEST(descent_on_least_squares_is_stable_up_to_max_lr_and_no_further) {
     model_case m = open_model_case(NULL, GDN_F64, (model_shape){"linear", 30, 6, .outputs = 1});
     gdn_spectrum *spectrum;
-    OK(gdn_spectrum_create(NULL, NULL, m.objective, GDN_F64, m.n, m.w, &spectrum));
+    OK(gdn_spectrum_create(m.objective, NULL, GDN_F64, m.n, m.w, &spectrum));
     for (int over = 0; over <= 1; over++) {
         const double lr = GET(spectrum, spectrum, "max_lr") * (over ? 1.02 : 0.98);
         double *w = new_copy(GDN_F64, m.n, m.w), *g = new_zeros(GDN_F64, m.n), loss = 0;
@@ -175,7 +175,7 @@ LOOP_TEST(a_networks_hessian_curves_down_but_its_gauss_newton_matrix_does_not, 2
     model_case m = open_model_case(
         NULL, GDN_F64, (model_shape){"mlp hidden=4 activation=tanh", 30, 3, .classes = 3});
     gdn_spectrum *spectrum;
-    OK(gdn_spectrum_create(NULL, _i ? "curvature=gauss_newton" : "", m.objective, GDN_F64, m.n, m.w,
+    OK(gdn_spectrum_create(m.objective, _i ? "curvature=gauss_newton" : "", GDN_F64, m.n, m.w,
                            &spectrum));
     const double smallest = GET(spectrum, spectrum, "smallest");
     HOLDS(_i ? smallest > -1e-12 : smallest < -1e-3);

@@ -6,7 +6,7 @@
 
 static gdn_early_stop *new_early_stop(void) {
     gdn_early_stop *early_stop;
-    int32_t stop;
+    gdn_stop stop;
     OK(gdn_early_stop_create(NULL, "patience=7", GDN_F32, 1, &early_stop));
     OK(gdn_early_stop_update(early_stop, 0.25, GDN_F32, 1, &(float){3}, &stop));
     return early_stop;
@@ -95,7 +95,7 @@ TEST(a_loaded_archive_lists_its_items_and_not_a_handles_insides) {
 
 TEST(each_save_writes_what_the_items_hold_then) {
     float w = 1, read;
-    int32_t stop;
+    gdn_stop stop;
     gdn_early_stop *early_stop = new_early_stop();
     gdn_archive *archive = new_archive();
     OK(gdn_archive_add_array(archive, "w", GDN_F32, 1, &w));

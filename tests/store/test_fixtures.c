@@ -85,7 +85,7 @@ TEST(an_optimizer_of_format_1_takes_adams_second_step) {
 static gdn_trainer *run_for(int steps, const char *spec, const char *method,
                             gdn_objective *objective) {
     gdn_trainer *trainer;
-    int32_t stop;
+    gdn_stop stop;
     OK(gdn_trainer_create(NULL, spec, method, objective, &trainer));
     OK(gdn_trainer_set_validation(trainer, objective));
     for (int step = 0; step < steps; step++)
@@ -106,7 +106,7 @@ TEST(a_run_of_format_1_ends_where_an_unbroken_one_does) {
     NEAR(GET(trainer, runs[1], "position"), 8, 0);
     double w[2][TINY_WEIGHTS], xi[2];
     for (size_t i = 0; i < 2; i++) {
-        int32_t stop;
+        gdn_stop stop;
         OK(gdn_trainer_run(runs[i], NULL, NULL, &stop));
         OK(gdn_trainer_weights(runs[i], GDN_F64, TINY_WEIGHTS, w[i]));
         xi[i] = GET(trainer, runs[i], "xi");
@@ -165,7 +165,7 @@ TEST(optimizers_and_solvers_make_seeds) {
     gdn_regularizer_destroy(box);
     for (int round = 0; round < 3; round++) {
         double w[N], loss = 0;
-        int32_t stop;
+        gdn_stop stop;
         OK(gdn_solver_ask(solver, GDN_F64, N, w));
         for (int i = 0; i < N; i++) {
             loss += cosh(w[i] - i);

@@ -164,7 +164,7 @@ static void *solver_run(const char *spec, const char *term, gdn_dtype dtype, boo
     gdn_regularizer_destroy(regularizer);
     void *w = new_normal(dtype, N, 1), *g = new_zeros(dtype, N);
     OK(gdn_solver_start(solver, dtype, N, w));
-    for (int32_t stop = GDN_RUNNING; stop == GDN_RUNNING;) {
+    for (gdn_stop stop = GDN_RUNNING; stop == GDN_RUNNING;) {
         OK(gdn_solver_ask(solver, dtype, N, w));
         OK(gdn_solver_tell(solver, valley(dtype, w, g), dtype, N, g, &stop));
         if (interrupted)

@@ -50,7 +50,7 @@ static void *result_of(gdn_trainer *trainer) {
 
 static void check_resuming(run r) {
     gdn_trainer *unbroken = start(r), *broken = start(r);
-    int32_t stop, broken_stop;
+    gdn_stop stop, broken_stop;
     OK(gdn_trainer_run(unbroken, NULL, NULL, &stop));
     do {
         broken = resumed(r, broken);

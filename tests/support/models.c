@@ -28,7 +28,7 @@ static void make_data(model_case *c, gdn_context *context, model_shape shape) {
         c->example_weights = new_zeros(c->dtype, shape.rows);
         for (size_t i = 0; i < shape.rows; i++)
             put(c->dtype, c->example_weights, i, i == 1 ? 0 : coarse(5 * next_uniform(&state)));
-        OK(gdn_dataset_set_weights(c->data, c->dtype, shape.rows, c->example_weights));
+        OK(gdn_dataset_set_example_weights(c->data, c->dtype, shape.rows, c->example_weights));
     }
 }
 

@@ -64,7 +64,7 @@ static void draw_outputs(sparse_problem *p, uint64_t *state) {
         p->weights = new_zeros(dtype, p->examples);
         for (size_t i = 0; i < p->examples; i++)
             put(dtype, p->weights, i, (double)((i + 1) % 4));
-        OK(gdn_dataset_set_weights(p->data, dtype, p->examples, p->weights));
+        OK(gdn_dataset_set_example_weights(p->data, dtype, p->examples, p->weights));
     }
 }
 

@@ -85,7 +85,7 @@ TEST(each_round_halves_the_field_doubles_the_batch_and_shortens_the_step) {
     NEAR(GET(race, race, "rounds"), 4, 0);
     double expected = 2, examples = 0, w;
     for (int round = 0; round < 4; round++) {
-        int32_t stop;
+        gdn_stop stop;
         OK(gdn_race_round(race, &stop));
         HOLDS(stop == (round < 3 ? GDN_RUNNING : GDN_STOP_LIMIT));
         expected *= pow(1 - 0.1 / (1 << round), 32);
@@ -189,8 +189,9 @@ static gdn_status sign_in(void *user, gdn_request *request) {
 LOOP_TEST(only_a_thread_safe_callback_runs_on_the_threads_each_as_its_own_worker, 4) {
     roster workers = {0};
     gdn_objective *objective;
-    OK(gdn_objective_create(new_context("threads=3"), _i & 1 ? "thread_safe=1" : "", GDN_F64, 1,
-                            sign_in, &workers, NULL, &objective));
+    OK(gdn_objective_create(new_context("threads=3"),
+                            _i & 1 ? "examples=1 thread_safe=1" : "examples=1", GDN_F64, 1, sign_in,
+                            &workers, NULL, &objective));
     gdn_race *race = new_race(objective, "", _i & 2 ? "lbfgs" : "sgd", "starts=6");
     OK(gdn_race_run(race));
     HOLDS(workers.seen == (_i & 1 ? 7 : 1));

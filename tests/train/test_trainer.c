@@ -33,7 +33,8 @@ static gdn_status record(void *user, gdn_request *request) {
 
 static gdn_objective *recording(const char *spec, recorder *log) {
     gdn_objective *objective;
-    OK(gdn_objective_create(NULL, spec, GDN_F64, 1, record, log, NULL, &objective));
+    OK(gdn_objective_create(NULL, spec && *spec ? spec : "examples=1", GDN_F64, 1, record, log,
+                            NULL, &objective));
     return objective;
 }
 
@@ -58,7 +59,7 @@ static void validate_on(gdn_trainer *trainer, recorder *log) {
 }
 
 static int32_t run(gdn_trainer *trainer) {
-    int32_t stop;
+    gdn_stop stop;
     OK(gdn_trainer_run(trainer, NULL, NULL, &stop));
     return stop;
 }
@@ -100,20 +101,20 @@ TEST(each_order_draws_as_its_name_says) {
 TEST(full_batches_follow_the_closed_form) {
     recorder log = {0};
     gdn_trainer *trainer = trainer_on("epochs=5 batch=full order=replacement", "sgd lr=0.5", &log);
-    OK(gdn_trainer_set_weights(trainer, GDN_F64, 1, &(double){35}));
+    OK(gdn_trainer_set_start(trainer, GDN_F64, 1, &(double){35}));
     run(trainer);
     NEAR(result(trainer), 3 + 32 * pow(0.5, 5), 1e-14);
     double value;
     OK(gdn_trainer_objective_value(trainer, &value));
     NEAR(value, 2 + 0.5, 1e-14);
-    FAILS(gdn_trainer_set_weights(trainer, GDN_F64, 1, &value), GDN_E_STATE, "first step");
+    FAILS(gdn_trainer_set_start(trainer, GDN_F64, 1, &value), GDN_E_STATE, "first step");
     gdn_trainer_destroy(trainer);
 }
 
 TEST(an_epochs_loss_weighs_its_batches_by_size) {
     recorder log = {.losses = (double[]){10, 9, 1}};
     gdn_trainer *trainer;
-    int32_t stop;
+    gdn_stop stop;
     OK(try_trainer("batch=2", "sgd", "examples=3", &log, &trainer));
     OK(gdn_trainer_step(trainer, &stop));
     OK(gdn_trainer_step(trainer, &stop));
@@ -134,7 +135,7 @@ LOOP_TEST(the_result_is_the_best_check_however_the_run_ends, 3) {
     const int32_t endings[] = {GDN_STOP_LIMIT, GDN_STOP_EARLY, GDN_STOP_CANCELLED};
     recorder log = {0}, checks = {.losses = (double[]){3, 1, 2, 2}};
     gdn_trainer *trainer = trainer_on(new_text("batch=2 %s", specs[_i]), "sgd lr=0.1", &log);
-    int32_t stop;
+    gdn_stop stop;
     int calls = 0;
     FAILS(gdn_trainer_step(trainer, &stop), GDN_E_STATE, "validation");
     validate_on(trainer, &checks);
@@ -256,7 +257,7 @@ TEST(xi_of_one_full_step_is_its_drift) {
         gdn_trainer *trainer;
         OK(try_trainer(new_text("epochs=1 xi_every=1 xi_inside=%d", inside), "sgd lr=0.1", NULL,
                        &log, &trainer));
-        OK(gdn_trainer_set_weights(trainer, GDN_F64, 1, &(double){1}));
+        OK(gdn_trainer_set_start(trainer, GDN_F64, 1, &(double){1}));
         run(trainer);
         NEAR(GET(trainer, trainer, "length"), 0.1, 1e-15);
         NEAR(GET(trainer, trainer, "xi_sampling"), 0, 0);
@@ -270,7 +271,7 @@ TEST(xi_on_one_step_in_three_counts_only_those) {
     recorder log = {0};
     gdn_trainer *trainer = trainer_on("steps=7 batch=1 xi_every=3", "sgd lr=0.1", &log);
     double length = 0;
-    int32_t stop;
+    gdn_stop stop;
     for (int step = 0; step < 7; step++) {
         const double before = result(trainer);
         OK(gdn_trainer_step(trainer, &stop));
