@@ -108,7 +108,7 @@ GDN_INLINE vreal vector_load_end(const real *from, size_t count) {
     return masks_are_free ? vector_load_part(from, count) : vector_load_up_to(from, count);
 }
 
-enum { MASK_BITS = 64 };
+enum { MASK_BITS = 64, CACHE_LINE = 64 };
 
 /* A bit for each of up to MASK_BITS values that is not 0. */
 GDN_INLINE uint64_t nonzeros_along(const real *a, size_t depth) {
@@ -121,7 +121,7 @@ GDN_INLINE uint64_t nonzeros_along(const real *a, size_t depth) {
 
 /* Asks for n > 0 values to be brought into the second-level cache. */
 GDN_INLINE void prefetch_values(const real *x, size_t n) {
-    for (size_t i = 0; i < n; i += 64 / sizeof *x)
+    for (size_t i = 0; i < n; i += CACHE_LINE / sizeof *x)
         __builtin_prefetch(x + i, 0, 2);
     __builtin_prefetch(x + n - 1, 0, 2);
 }

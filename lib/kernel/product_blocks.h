@@ -38,8 +38,6 @@ typedef struct {
     uintptr_t at, end;
 } lookahead;
 
-enum { CACHE_LINE = 64 };
-
 /* Gets through the runs in about `rows` rows of blocks. */
 GDN_INLINE lookahead lookahead_of(gdn_runs runs, size_t rows) {
     return (lookahead){runs,

@@ -12,6 +12,8 @@
  * their full depth take half of it. */
 enum { TILE_DEPTH = 128, DEEP_LINE_VECTORS = 10, PANEL_VECTORS = DEEP_LINE_VECTORS * LINE_DEPTH };
 
+enum { FEWEST_ROWS_TO_PACK = 16, STREAMING_DEPTH = 32 };
+
 static const gdn_isa own_isa = VECTOR_BYTES == 64   ? GDN_ISA_AVX512
                                : VECTOR_BYTES == 32 ? GDN_ISA_AVX2
                                                     : GDN_ISA_BASELINE;
@@ -55,12 +57,11 @@ static void pack_transposed(const block *part, size_t width, real *panel) {
 
 /* Copies a block's B into the panel, unless it serves as well where it is. */
 GDN_INLINE void ready_panel(block *part, bool transposed, bool skipping, real *panel) {
-    enum { FEWEST_ROWS_TO_REPAY = 16 };
     const size_t width = vectors_for(part->columns) * LANES;
     if (!transposed && part->columns == width) {
         if (part->b_stride == width && (uintptr_t)part->b % VECTOR_BYTES == 0)
             return;
-        if (!skipping && part->rows < FEWEST_ROWS_TO_REPAY)
+        if (!skipping && part->rows < FEWEST_ROWS_TO_PACK)
             return;
     }
     (transposed ? pack_transposed : pack)(part, width, panel);
@@ -100,9 +101,12 @@ static void by_panels(const gdn_product *p, bool skipping) {
     enum { UNCACHED_BYTES = 4 << 20 };
     _Alignas(64) real panel[PANEL_VECTORS * LANES];
     const size_t wide = skipping ? even_width(p->columns, LINE_VECTORS) : TILE_VECTORS * LANES;
+    /* A wide B that is read in place goes a few rows at a time, which the processor can foresee. */
+    const bool streaming =
+        !skipping && !p->b.transposed && p->rows < FEWEST_ROWS_TO_PACK && p->columns > 2 * wide;
     const size_t line_depth = wide <= DEEP_LINE_VECTORS * LANES ? LINE_DEPTH : LINE_DEPTH / 2;
-    const size_t deep = skipping ? line_depth : TILE_DEPTH;
-    const bool uncached = p->depth * p->columns * sizeof(real) > UNCACHED_BYTES;
+    const size_t deep = skipping ? line_depth : streaming ? STREAMING_DEPTH : TILE_DEPTH;
+    const bool uncached = !streaming && p->depth * p->columns * sizeof(real) > UNCACHED_BYTES;
     lookahead next = {0};
     if (p->wanted)
         next = lookahead_of(*p->wanted,
@@ -231,7 +235,7 @@ static void by_rows(const gdn_product *p, const real *x, gdn_matrix m, bool alon
     if (along)
         combine_rows(x, (row_matrix){m.data, p->depth, length, m.stride}, result);
     else
-        dot_rows((row_matrix){m.data, length, p->depth, m.stride}, x, result);
+        dot_rows((row_matrix){m.data, length, p->depth, m.stride}, x, true, result);
 }
 
 static void multiply(const gdn_product *p) {

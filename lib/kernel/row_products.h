@@ -114,40 +114,87 @@ GDN_INLINE void combine_rows(const real *x, row_matrix m, row_result result) {
     combine_long_rows(x, m, result);
 }
 
-GDN_INLINE void add_dots_at(const real *x, row_matrix m, size_t at, size_t count, vreal *sums) {
+/* Rows that follow each other in memory are one stream, but processors do not foresee it. */
+GDN_INLINE void prefetch_stream(const real *at) {
+    enum { DISTANCE = 2048 };
+    __builtin_prefetch((const void *)((uintptr_t)at + DISTANCE));
+}
+
+GDN_INLINE real dot(size_t n, const real *x, const real *y) {
+    vreal even = {0}, odd = {0};
+    size_t i = 0;
+    for (; i + 2 * LANES <= n; i += 2 * LANES) {
+        even = vector_multiply_add(vector_load(x + i), vector_load(y + i), even);
+        odd = vector_multiply_add(vector_load(x + i + LANES), vector_load(y + i + LANES), odd);
+    }
+    for (; i < n; i += LANES)
+        even = vector_multiply_add(vector_load_up_to(x + i, n - i), vector_load_up_to(y + i, n - i),
+                                   even);
+    return vector_sum(even + odd);
+}
+
+GDN_INLINE void add_dots_at(const real *x, row_matrix m, size_t most, size_t at, size_t count,
+                            bool streaming, vreal *sums) {
     const vreal factor = vector_load_end(x + at, count);
-    const real *from = m.data + at;
     GDN_UNROLL
-    for (size_t i = 0; i < LANES; i++)
-        if (i < m.rows)
-            sums[i] =
-                vector_multiply_add(factor, vector_load_end(from + i * m.stride, count), sums[i]);
+    for (size_t i = 0; i < most; i++) {
+        if (i >= m.rows)
+            continue;
+        const real *from = m.data + i * m.stride + at;
+        if (streaming)
+            prefetch_stream(from);
+        sums[i] = vector_multiply_add(factor, vector_load_end(from, count), sums[i]);
+    }
+}
+
+/* Adds x · row i to the lanes of sums[i], for up to `most` rows. */
+GDN_INLINE void add_dots(const real *x, row_matrix m, size_t most, bool streaming, vreal *sums) {
+    size_t at = 0;
+    for (; at + LANES <= m.columns; at += LANES)
+        add_dots_at(x, m, most, at, LANES, streaming, sums);
+    if (at < m.columns)
+        add_dots_at(x, m, most, at, m.columns - at, streaming, sums);
 }
 
 /* x · each of up to a register of rows, in its lane. */
-GDN_INLINE vreal dots_of(const real *x, row_matrix m) {
+GDN_INLINE vreal short_dots(const real *x, row_matrix m, bool streaming) {
     vreal sums[LANES] = {{0}};
-    size_t at = 0;
-    for (; at + LANES <= m.columns; at += LANES)
-        add_dots_at(x, m, at, LANES, sums);
-    if (at < m.columns)
-        add_dots_at(x, m, at, m.columns - at, sums);
+    add_dots(x, m, LANES, streaming, sums);
     return vector_sums(sums);
 }
 
-/* M x */
-GDN_INLINE void dot_rows(row_matrix m, const real *x, row_result result) {
+/* The same as a few streams, each of which reads several rows in turn. */
+static inline vreal long_dots(const real *x, row_matrix m) {
+    enum { GROUP = 4 };
+    vreal sums[LANES] = {{0}};
+    const size_t rows = gdn_min_size(m.rows, LANES), apart = (rows + GROUP - 1) / GROUP;
+    for (size_t i = 0; i < apart; i++) {
+        const row_matrix group = {m.data + i * m.stride, (rows - i + apart - 1) / apart, m.columns,
+                                  apart * m.stride};
+        vreal own[GROUP] = {{0}};
+        add_dots(x, group, GROUP, true, own);
+        GDN_UNROLL
+        for (size_t g = 0; g < GROUP; g++)
+            if (g < group.rows)
+                sums[i + g * apart] = own[g];
+    }
+    return vector_sums(sums);
+}
+
+/* M x. With `streaming`, M is not expected in the cache. */
+GDN_INLINE void dot_rows(row_matrix m, const real *x, bool streaming, row_result result) {
     for (size_t i = 0; i < m.rows; i += LANES) {
         const size_t count = m.rows - i;
-        const real *from = m.data + i * m.stride;
-        const vreal dots = count >= LANES
-                               ? dots_of(x, (row_matrix){from, LANES, m.columns, m.stride})
-                               : dots_of(x, (row_matrix){from, count, m.columns, m.stride});
+        const row_matrix rest = {m.data + i * m.stride, count, m.columns, m.stride};
+        const row_matrix full = {rest.data, LANES, m.columns, m.stride};
+        const vreal dots = m.columns > 2 * SHORT_ROW_VECTORS * LANES ? long_dots(x, rest)
+                           : count >= LANES ? short_dots(x, full, streaming)
+                                            : short_dots(x, rest, false);
         result_store(result, i, count, dots + result_start(result, i, count));
     }
 }
 
-/* 1ᵀ M, for rows that are padded to whole registers, or a single column with no gaps. */
+/* 1ᵀ M, where a register may be read past the end of any row. */
 GDN_INLINE void sum_rows(row_matrix m, row_result result) {
     if (m.stride == 1) {
         vreal sum = {0};

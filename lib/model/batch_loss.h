@@ -55,6 +55,11 @@ static inline void store_columns(lane_rows rows, const vreal columns[FEW_OUTPUTS
         vector_store_up_to(to, columns[0], rows.count);
         return;
     }
+    if (rows.stride == 2 && rows.count >= LANES) {
+        vector_store(to, __builtin_shufflevector(columns[0], columns[1], ZIP(0)));
+        vector_store(to + LANES, __builtin_shufflevector(columns[0], columns[1], ZIP(LANES / 2)));
+        return;
+    }
     for (size_t j = 0; j < rows.width; j += LANES) {
         vreal square[LANES];
         GDN_UNROLL

@@ -130,7 +130,7 @@ static gdn_status join_shares(void *argument, size_t block, size_t worker) {
     return GDN_OK;
 }
 
-static gdn_status evaluate_dense(gdn_evaluator *evaluator, gdn_request *request) {
+static gdn_status evaluate_batch(gdn_evaluator *evaluator, gdn_request *request) {
     const gdn_model *model = ((const gdn_fit *)evaluator->objective)->model;
     gdn_context *context = model->handle.context;
     batch job = {evaluator, gdn_pass_select(model), request, evaluator->scratch,
@@ -142,6 +142,16 @@ static gdn_status evaluate_dense(gdn_evaluator *evaluator, gdn_request *request)
     for (size_t s = 0; s < job.share_count; s++)
         loss += job.shares[s].loss;
     request->loss = loss / (double)request->count;
+    return GDN_OK;
+}
+
+static gdn_status evaluate_dense(gdn_evaluator *evaluator, gdn_request *request) {
+    if (request->count > 1)
+        return evaluate_batch(evaluator, request);
+    const gdn_workspace *space = &((const share *)evaluator->scratch)->space;
+    const gdn_float_mode caller = gdn_float_enter();
+    request->loss = gdn_pass_select(space->model)->evaluate(space, request, 1, false);
+    gdn_float_leave(caller);
     return GDN_OK;
 }
 

@@ -5,8 +5,8 @@
 #include "model/network.h"
 #include "regularize/dropout.h"
 
-/* One layer's values for each row of a chunk, `stride` apart. The arrays are padded to whole
- * registers, and what the padding holds means nothing. R{x} is x's derivative along v. */
+/* One layer's values for each row of a chunk, `stride` apart. A register may be read or written
+ * from any of them, and what the padding holds means nothing. R{x} is x's derivative along v. */
 typedef struct {
     size_t stride;
     void *a, *ra;         /* the activations, and R{a} */

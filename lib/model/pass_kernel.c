@@ -186,11 +186,11 @@ static gdn_runs upcoming_rows(const pass *p) {
 GDN_INLINE void apply_to_row(const gdn_model *model, const gdn_layer *layer, const void *weights,
                              const real *x, real *out) {
     const row_matrix w = {matrix_in(weights, layer), layer->inputs, layer->units, layer->units};
-    const row_result result = {bias_in(model, weights, layer), out, true};
+    const real *bias = bias_in(model, weights, layer);
     if (layer->units == 1)
-        dot_rows((row_matrix){w.data, 1, w.rows}, x, result);
+        vector_store(out, vector_of(dot(w.rows, x, w.data) + (bias ? *bias : 0)));
     else
-        combine_rows(x, w, result);
+        combine_rows(x, w, (row_result){bias, out, true});
 }
 
 /* out ← x W + b, with the layer's part of `weights`. */
@@ -271,18 +271,7 @@ static void weight_derivatives(const pass *p, size_t l, const void *delta, void 
 }
 
 GDN_INLINE double squared_length(size_t n, const real *x) {
-    vreal even = {0}, odd = {0};
-    size_t i = 0;
-    for (; i + 2 * LANES <= n; i += 2 * LANES) {
-        const vreal first = vector_load(x + i), second = vector_load(x + i + LANES);
-        even = vector_multiply_add(first, first, even);
-        odd = vector_multiply_add(second, second, odd);
-    }
-    for (; i < n; i += LANES) {
-        const vreal rest = vector_load_up_to(x + i, n - i);
-        even = vector_multiply_add(rest, rest, even);
-    }
-    return (double)vector_sum(even + odd);
+    return (double)dot(n, x, x);
 }
 
 static void add_norms(const pass *p, size_t l, double scale) {
@@ -303,7 +292,7 @@ GDN_INLINE void send_back(const pass *p, size_t l, const void *delta, const void
     const gdn_level *level = &p->space->levels[l];
     if (p->count == 1) {
         const row_matrix w = {matrix_in(weights, layer), layer->inputs, layer->units, layer->units};
-        dot_rows(w, delta, (row_result){adding ? out : NULL, out, true});
+        dot_rows(w, delta, false, (row_result){adding ? out : NULL, out, true});
         return;
     }
     multiply(&(gdn_product){p->count, layer->inputs, layer->units, plain(delta, level->stride),
@@ -380,7 +369,11 @@ static double evaluate(const gdn_workspace *space, const gdn_request *request, d
 static void infer(const gdn_workspace *space, size_t layer, size_t first, size_t count, void *out) {
     const gdn_model *model = space->model;
     const size_t layers = layer ? layer : model->layers;
-    run_forward(space, &(gdn_request){.w = model->w, .first = first, .count = count}, layers);
+    const gdn_request request = {.w = model->w,
+                                 .first = first,
+                                 .count = count,
+                                 .upcoming = space->data->rows - first - count};
+    run_forward(space, &request, layers);
     const gdn_level *level = &space->levels[layers - 1];
     const size_t units = model->network->layers[layers - 1].units;
     if (!layer)

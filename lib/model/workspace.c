@@ -6,15 +6,19 @@ size_t gdn_shares_of(const gdn_model *model, size_t rows) {
     /* Each share reads all the weights and writes a whole gradient, which fewer rows do not repay;
      * and waking a worker costs about as much as this many multiplications. */
     enum { FEWEST_ROWS = 16, LEAST_WORK = 1 << 18 };
+    if (rows < 2 * (size_t)FEWEST_ROWS)
+        return 1;
     const size_t fewest = gdn_max_size(FEWEST_ROWS, LEAST_WORK / model->n);
     return gdn_max_size(1, gdn_min_size(gdn_context_threads(model->handle.context), rows / fewest));
 }
 
-/* An odd number of cache lines, so that a column's values spread over all of a cache's sets. A
- * single column is one vector. */
-static size_t stride_for(gdn_dtype dtype, size_t width) {
+enum { PACKED_WIDTH = 12 };
+
+/* An odd number of cache lines, so that a column's values spread over all of a cache's sets. Rows
+ * of up to `packed` values have no gaps, so that a register holds several. */
+static size_t stride_for(gdn_dtype dtype, size_t width, size_t packed) {
     const size_t line = GDN_ROW_PADDING / gdn_dtype_size(dtype), lines = (width + line - 1) / line;
-    return width == 1 ? 1 : (lines < 8 ? lines : lines | 1) * line;
+    return width <= packed ? width : (lines < 8 ? lines : lines | 1) * line;
 }
 
 /* A chunk's values should stay in the second-level cache between the two directions, unless the
@@ -41,7 +45,8 @@ static gdn_status open_level(gdn_workspace *space, void *owner, unsigned wants, 
     if (gdn_blis_suits(space->chunk, layer->units, layer->inputs) ||
         gdn_blis_suits(space->chunk, layer->inputs, layer->units))
         gdn_blis_warm(model->network->isa, model->dtype);
-    level->stride = stride_for(model->dtype, layer->units);
+    level->stride =
+        stride_for(model->dtype, layer->units, l + 1 < model->layers ? PACKED_WIDTH : 1);
     GDN_TRY(own_rows(space, owner, level->stride, &level->a));
     if (wants & GDN_HV)
         GDN_TRY(own_rows(space, owner, level->stride, &level->ra));
@@ -69,7 +74,7 @@ gdn_status gdn_workspace_open(gdn_workspace *space, void *owner, const gdn_model
     space->dropout = gdn_mask_of(context, model->dtype, network->dropout, network->seed);
     space->input_dropout =
         gdn_mask_of(context, model->dtype, network->input_dropout, network->seed);
-    space->input_stride = stride_for(model->dtype, model->inputs);
+    space->input_stride = stride_for(model->dtype, model->inputs, 1);
     GDN_TRY(own_rows(space, owner, space->input_stride, &space->clean));
     if (network->input_dropout > 0 || network->input_noise > 0)
         GDN_TRY(own_rows(space, owner, space->input_stride, &space->corrupted));
