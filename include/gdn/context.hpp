@@ -145,6 +145,25 @@ public:
             return gdn_context_set_all_reduce(native(), rank, ranks, call, user, done);
         });
     }
+
+    // Runs work that each rank does alone. Where it throws, the exception goes on its way, and the
+    // other ranks throw a gdn::error with its message.
+    template <typename Work>
+    void agree(Work work) const {
+        try {
+            work();
+        } catch (const error &failure) {
+            gdn_context_agree(native(), failure.status(), failure.what());
+            throw;
+        } catch (const std::exception &failure) {
+            gdn_context_agree(native(), GDN_E_CALLBACK, failure.what());
+            throw;
+        } catch (...) {
+            gdn_context_agree(native(), GDN_E_CALLBACK, "an exception was thrown");
+            throw;
+        }
+        check(gdn_context_agree(native(), GDN_OK, nullptr));
+    }
 };
 
 struct option {

@@ -5,6 +5,7 @@
 #include "gdn.h"
 
 #include <array>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <exception>
@@ -69,7 +70,9 @@ private:
 
     std::mutex mutex_;
     std::array<slot, 1024> slots_;
-    uint32_t issued_ = 0;
+    // From the clock, since a message may come from another process, with a ticket of its own.
+    uint32_t issued_ =
+        static_cast<uint32_t>(std::chrono::steady_clock::now().time_since_epoch().count());
 };
 
 [[noreturn]] inline void fail(gdn_status status) {

@@ -41,8 +41,8 @@ public:
         detail::require(!starts.empty(), "starts needs an entry for each sequence, and one more");
         check(gdn_dataset_set_sequences(native(), starts.size() - 1, starts.data()));
     }
-    void set_weights(borrowed<view> weights) {
-        check(gdn_dataset_set_weights(native(), weights.dtype, weights.n, weights.data));
+    void set_example_weights(borrowed<view> weights) {
+        check(gdn_dataset_set_example_weights(native(), weights.dtype, weights.n, weights.data));
     }
     void set_augment(const augment *with) {
         check(gdn_dataset_set_augment(native(), with ? with->native() : nullptr));

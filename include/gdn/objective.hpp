@@ -7,7 +7,7 @@
 namespace gdn {
 
 // Why a run stopped.
-enum class stop : int32_t {
+enum class stop : gdn_stop {
     running = GDN_RUNNING,
     limit = GDN_STOP_LIMIT,
     converged = GDN_STOP_CONVERGED,
@@ -17,7 +17,7 @@ enum class stop : int32_t {
 };
 
 inline const char *to_string(stop why) noexcept {
-    return gdn_stop_name(static_cast<int32_t>(why));
+    return gdn_stop_name(static_cast<gdn_stop>(why));
 }
 
 // What a progress callback returns, unless it returns nothing.
@@ -160,6 +160,11 @@ public:
         return objective(detail::fetch(gdn_objective_subset, native(), rows.size(), rows.data()));
     }
 
+    // To make the shard where that may fail on one rank alone, use context::agree.
+    static objective join(const context &ranks, const objective &shard) {
+        return objective(detail::fetch(gdn_objective_join, ranks.native(), shard.native()));
+    }
+
 private:
     template <typename T, typename Loss>
     static gdn_objective *create(text spec, shape like, Loss loss, const context &in) {
@@ -237,8 +242,7 @@ class spectrum : public detail::readable<gdn_spectrum, gdn_spectrum_destroy, gdn
 public:
     using readable::readable;
     spectrum(const objective &loss, text spec, view w)
-        : readable(detail::fetch(gdn_spectrum_create, nullptr, spec, loss.native(), w.dtype, w.n,
-                                 w.data)) {}
+        : readable(detail::fetch(gdn_spectrum_create, loss.native(), spec, w.dtype, w.n, w.data)) {}
 
     eigenvalue pair(size_t index, mutable_view eigenvector = {}) const {
         eigenvalue found{};

@@ -20,7 +20,7 @@ public:
     }
     void save(text file) const { check(gdn_trainer_save(native(), file)); }
 
-    void set_weights(view w) { check(gdn_trainer_set_weights(native(), w.dtype, w.n, w.data)); }
+    void set_start(view w) { check(gdn_trainer_set_start(native(), w.dtype, w.n, w.data)); }
     void regularize(const regularizer &with) {
         check(gdn_trainer_regularize(native(), with.native()));
     }

@@ -1,6 +1,7 @@
 // Lambdas as callbacks: what they are given, who owns them, and where their exceptions go.
 #include "testing.hpp"
 
+#include <condition_variable>
 #include <functional>
 #include <future>
 #include <thread>
@@ -218,7 +219,7 @@ void runs_that_share_an_objective_get_their_own_exceptions() {
     const gdn::objective loss("examples=8 thread_safe=1", doubles(1), throw_the_start, pool);
     const auto all_mine = [&](int mine) {
         gdn::trainer like("epochs=1", "sgd", loss, pool);
-        like.set_weights(doubles(1, mine));
+        like.set_start(doubles(1, mine));
         for (int round = 0; round < 600; round++)
             if (number_thrown_by([&] { gdn::ensemble(like, "folds members=2"); }) != mine)
                 return false;
@@ -259,6 +260,54 @@ void the_allocator_is_used_and_may_throw() {
     EXPECT(blocks == 0);
 }
 
+// An all-reduce between two threads.
+class meeting {
+public:
+    template <typename T>
+    void sum(gdn::span<T> values) {
+        std::unique_lock<std::mutex> hold(mutex_);
+        if (waiting_) {
+            T *theirs = static_cast<T *>(std::exchange(waiting_, nullptr));
+            for (size_t i = 0; i < values.size(); i++)
+                theirs[i] = values[i] += theirs[i];
+            rounds_++;
+            met_.notify_one();
+        } else {
+            waiting_ = values.data();
+            met_.wait(hold, [&, round = rounds_] { return rounds_ != round; });
+        }
+    }
+
+private:
+    std::mutex mutex_;
+    std::condition_variable met_;
+    void *waiting_ = nullptr;
+    int rounds_ = 0;
+};
+
+void ranks_join_their_shards_and_share_failures() {
+    meeting place;
+    const auto as_rank = [&](size_t rank) {
+        gdn::context ranks("");
+        ranks.set_all_reduce(rank, 2, [&](auto values) { place.sum(values); });
+        const auto rows = rank ? std::vector<size_t>{1, 2, 3} : std::vector<size_t>{0};
+        std::optional<gdn::objective> shard;
+        ranks.agree([&] { shard = make_bowl().subset(rows); });
+        doubles g(2);
+        const double loss = gdn::objective::join(ranks, *shard).evaluate(doubles{0, 1}, g);
+        try {
+            ranks.agree([&] { return rank ? throw std::out_of_range("no such shard") : 0; });
+        } catch (const std::exception &failure) {
+            const bool own = dynamic_cast<const std::out_of_range *>(&failure) != nullptr;
+            return near(loss, 3.25) && near(g, {-1.5, 3}) && own == (rank == 1) &&
+                   std::strstr(failure.what(), "no such shard");
+        }
+        return false;
+    };
+    auto other = std::async(std::launch::async, as_rank, 1);
+    EXPECT(as_rank(0) && other.get());
+}
+
 } // namespace
 
 int main() {
@@ -274,5 +323,6 @@ int main() {
         CASE(runs_that_share_an_objective_get_their_own_exceptions),
         CASE(a_parallel_for_may_throw),
         CASE(the_allocator_is_used_and_may_throw),
+        CASE(ranks_join_their_shards_and_share_failures),
     });
 }
