@@ -167,7 +167,9 @@ static const char *judge(const training_run *run, const run_outcome *outcome,
     if (outcome->status != GDN_OK)
         return formatted("%s", gdn_last_error());
     require(gdn_trainer_update_model(run->trainer, run->model));
-    const gdn_status status = gdn_trainer_objective_value(run->trainer, objective);
+    const gdn_status status = gdn_trainer_objective_at(run->trainer, run->data->dtype,
+                                                       (size_t)model_figure(run->model, "n"),
+                                                       run_weights(run->model), objective);
     if (status == GDN_E_NONFINITE || (status == GDN_OK && !isfinite(*objective)))
         return "the objective is not finite";
     require(status);

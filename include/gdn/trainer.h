@@ -76,6 +76,10 @@ GDN_API gdn_status gdn_trainer_update_model(const gdn_trainer *trainer, gdn_mode
 /* The mean loss plus penalties over all the training data, at the result. It costs a pass. */
 GDN_API gdn_status gdn_trainer_objective_value(gdn_trainer *trainer, double *value);
 
+/* The same at w. Given a model's updated weights, it spares a sparse run a copy of its result. */
+GDN_API gdn_status gdn_trainer_objective_at(gdn_trainer *trainer, gdn_dtype dtype, size_t n,
+                                            const void *w, double *value);
+
 /* Saves the whole run, even in mid-epoch. Loaded on the same objectives (`validation` is NULL if
  * the run had none), it goes on with the same bits as if it had not stopped. */
 GDN_API gdn_status gdn_trainer_save(const gdn_trainer *trainer, const char *path);

@@ -66,6 +66,23 @@ GDN_INLINE void add_row(entries row, real d, real *g) {
     }
 }
 
+/* Up to this width, a part of a register would mostly wait for stores to the rows around it. */
+enum { NARROW = 4 };
+
+GDN_INLINE void add_narrow(entries row, size_t width, const real *d, real *g) {
+    real delta[NARROW];
+    for (size_t j = 0; j < NARROW; j++)
+        delta[j] = j < width ? d[j] : 0;
+    for (size_t k = 0; k < row.count; k++) {
+        const real value = value_of(row, k);
+        real *to = g + place_of(row, k) * width;
+        GDN_UNROLL
+        for (size_t j = 0; j < NARROW; j++)
+            if (j < width)
+                to[j] = multiply_add(value, delta[j], to[j]);
+    }
+}
+
 /* Greater widths, a panel of columns of W at a time. A panel stays in registers for a whole row. */
 
 enum { PANEL = 2 * LANES };
@@ -132,6 +149,12 @@ GDN_INLINE void accumulate_row(entries row, gdn_csr_shape shape, const real *d, 
         add_row(row, *d, g);
         if (bias)
             *bias += *d;
+        return;
+    }
+    if (shape.width <= NARROW) {
+        add_narrow(row, shape.width, d, g);
+        for (size_t j = 0; bias && j < shape.width; j++)
+            bias[j] += d[j];
         return;
     }
     for (size_t j = 0; j < shape.width; j += PANEL) {

@@ -1,6 +1,8 @@
 #include "kernel/lanes.h"
 #include "optimize/weights.h"
 
+enum { NARROW = 4 };
+
 static void average(size_t n, double share, const void *weights, void *averages) {
     const real *w = weights;
     real *mean = averages;
@@ -45,6 +47,21 @@ GDN_INLINE void vector_scatter(real *table, const uint32_t *rows, vreal v) {
         table[rows[lane]] = v[lane];
 }
 
+/* A part of a register would reach into the next cache line, and wait for stores to its neighbours.
+ */
+GDN_INLINE void move_narrow_rows(const gdn_rows *rows, size_t width, real factor, const real *from,
+                                 real *to, bool to_table) {
+    const uint32_t *listed = rows->listed;
+    for (size_t r = 0, count = rows->count; r < count; r++) {
+        const real *source = from + (to_table ? r : listed[r]) * width;
+        real *target = to + (to_table ? listed[r] : r) * width;
+        GDN_UNROLL
+        for (size_t i = 0; i < NARROW; i++)
+            if (i < width)
+                target[i] = factor * source[i];
+    }
+}
+
 /* to ← factor·from, with the table on either side. */
 GDN_INLINE void move_rows(const gdn_rows *rows, real factor, const real *from, real *to,
                           bool to_table) {
@@ -68,6 +85,10 @@ GDN_INLINE void move_rows(const gdn_rows *rows, real factor, const real *from, r
             to[to_table ? listed[r] : r] = factor * from[to_table ? r : listed[r]];
         return;
     }
+    if (width <= NARROW) {
+        move_narrow_rows(rows, width, factor, from, to, to_table);
+        return;
+    }
     for (size_t r = 0; r < count; r++) {
         const real *source = from + (to_table ? r : listed[r]) * width;
         real *target = to + (to_table ? listed[r] : r) * width;
@@ -83,6 +104,10 @@ static void gather(const gdn_rows *rows, const void *table, void *values) {
 
 static void scatter(const gdn_rows *rows, const void *values, void *table) {
     move_rows(rows, 1, values, table, true);
+}
+
+GDN_INLINE vreal vector_soft_threshold(vreal x, vreal amount) {
+    return x - vector_select(x > amount, amount, vector_select(x < -amount, -amount, x));
 }
 
 static real group_factor(size_t width, const real *u, double shrinkage) {
@@ -108,8 +133,7 @@ static void read_weights(const gdn_rows *rows, const gdn_table *table, void *wei
             marks[lane] = table->marks[rows->listed[r + lane]];
         const vreal owed = __builtin_convertvector(table->clock->shrinkage - marks, vreal);
         const vreal u = vector_gather(table->stored, rows->listed + r);
-        const vreal taken = vector_select(u > owed, owed, vector_select(u < -owed, -owed, u));
-        vector_store((real *)weights + r, scale * (u - taken));
+        vector_store((real *)weights + r, scale * vector_soft_threshold(u, owed));
     }
     for (; r < rows->count; r++) {
         const size_t row = row_at(rows, r);
@@ -175,25 +199,58 @@ static void write_weights(const gdn_rows *rows, const void *weights, double aver
             table->marks[rows->listed[r]] = shrinkage;
 }
 
-/* The proximal step of k steps' penalties at once, which is stable however large k is. */
-static void charge(const gdn_rows *rows, const gdn_arrears *arrears, const void *metric,
-                   double *marks, void *weights) {
+/* The proximal step of k steps' penalties at once, which is stable however large k is. It acts on a
+ * register of weights, or the `count` that are left. */
+GDN_INLINE void charge_register(gdn_arrears arrears, vreal k, size_t count, const real *rates,
+                                real *weights) {
+    const vreal w = vector_load_up_to(weights, count), rate = vector_load_up_to(rates, count);
+    const vreal charged = vector_soft_threshold(w, k * (real)arrears.l1 * rate) /
+                          vector_multiply_add(k * (real)arrears.l2, rate, vector_of(1));
+    const vreal limit = k * (real)arrears.limit;
+    vector_store_up_to(weights,
+                       vector_select((w - charged > limit) | (charged - w > limit),
+                                     vector_soft_threshold(w, limit), charged),
+                       count);
+}
+
+/* How many steps a row has missed. It is marked as having missed none. */
+GDN_INLINE real take_arrears(double steps, double *mark) {
+    const real missed = (real)(steps - *mark);
+    *mark = steps + 1;
+    return real_max(missed, 0);
+}
+
+/* Rows shorter than a register share them. */
+static void charge_short_rows(const gdn_rows *rows, gdn_arrears arrears, const real *rates,
+                              double *marks, real *w) {
+    enum { AT_ONCE = 64 };
     const size_t width = rows->width;
-    for (size_t r = 0; r < rows->count; r++) {
-        double *mark = &marks[row_at(rows, r)];
-        const double missed = arrears->steps - *mark;
-        *mark = arrears->steps + 1;
-        if (!(missed > 0))
-            continue;
-        const real l1 = (real)(missed * arrears->l1), l2 = (real)(missed * arrears->l2);
-        const real limit = (real)(missed * arrears->limit);
-        const real *rate = (const real *)metric + r * width;
-        real *w = (real *)weights + r * width;
-        GDN_INDEPENDENT
-        for (size_t i = 0; i < width; i++) {
-            const real charged = soft_threshold(w[i], l1 * rate[i]) / multiply_add(l2, rate[i], 1);
-            w[i] = real_abs(w[i] - charged) > limit ? soft_threshold(w[i], limit) : charged;
-        }
+    for (size_t first = 0; first < rows->count; first += AT_ONCE) {
+        const size_t count = gdn_min_size(AT_ONCE, rows->count - first), n = count * width;
+        real missed[AT_ONCE * LANES];
+        for (size_t r = 0; r < count; r++)
+            vector_store(missed + r * width,
+                         vector_of(take_arrears(arrears.steps, &marks[row_at(rows, first + r)])));
+        for (size_t i = 0, at = first * width; i < n; i += LANES)
+            charge_register(arrears, vector_load_up_to(missed + i, n - i), n - i, rates + at + i,
+                            w + at + i);
+    }
+}
+
+static void charge(const gdn_rows *rows, const gdn_arrears *owed, const void *metric, double *marks,
+                   void *weights) {
+    const gdn_arrears arrears = *owed;
+    const size_t width = rows->width;
+    const real *rates = metric;
+    real *w = weights;
+    if (width < LANES) {
+        charge_short_rows(rows, arrears, rates, marks, w);
+        return;
+    }
+    for (size_t r = 0; r < rows->count; r++, rates += width, w += width) {
+        const real missed = take_arrears(arrears.steps, &marks[row_at(rows, r)]);
+        for (size_t i = 0; missed > 0 && i < width; i += LANES)
+            charge_register(arrears, vector_of(missed), width - i, rates + i, w + i);
     }
 }
 

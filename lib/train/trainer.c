@@ -267,12 +267,12 @@ gdn_status gdn_trainer_update_model(const gdn_trainer *trainer, gdn_model *model
     return gdn_trainer_result(trainer, model->dtype, model->n, model->w);
 }
 
-static gdn_status objective_value(gdn_trainer *trainer, double *value) {
+static gdn_status objective_at(gdn_trainer *trainer, const void *w, double *value) {
     GDN_NEED(value);
     gdn_objective *objective = trainer->objective;
     gdn_evaluator *evaluator;
     GDN_TRY(gdn_evaluator_create(objective, 0, objective->examples, &evaluator));
-    gdn_request request = gdn_full_request(objective, view_result(trainer, trainer->w), NULL);
+    gdn_request request = gdn_full_request(objective, w, NULL);
     request.worker = trainer->worker;
     const gdn_status status = gdn_evaluate(evaluator, &request);
     gdn_release(evaluator);
@@ -281,7 +281,16 @@ static gdn_status objective_value(gdn_trainer *trainer, double *value) {
     return status;
 }
 
+gdn_status gdn_trainer_objective_at(gdn_trainer *trainer, gdn_dtype dtype, size_t n, const void *w,
+                                    double *value) {
+    GDN_NEED(trainer);
+    const gdn_status status = check_weights(trainer, dtype, n, w);
+    return gdn_ranks_conclude(trainer->objective->ranks,
+                              status == GDN_OK ? objective_at(trainer, w, value) : status);
+}
+
 gdn_status gdn_trainer_objective_value(gdn_trainer *trainer, double *value) {
     GDN_NEED(trainer);
-    return gdn_ranks_conclude(trainer->objective->ranks, objective_value(trainer, value));
+    return gdn_trainer_objective_at(trainer, trainer->objective->dtype, trainer->objective->n,
+                                    view_result(trainer, trainer->w), value);
 }

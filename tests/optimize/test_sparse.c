@@ -119,6 +119,39 @@ LOOP_TEST(lazy_penalties_lead_to_the_true_minimiser, 4) {
     gdn_optimizer_destroy(optimizer);
 }
 
+/* Row r of 70 sits out r % 5 steps before the last. The k that it missed then cost it
+ * w ← soft_threshold(w, k·lr·α₁) / (1 + k·lr·α₂). */
+LOOP_TEST(lazy_rows_of_any_width_are_charged_for_their_own_idle_steps, variant_count()) {
+    enum { MANY = 70, FEW = 5 };
+    const variant v = variant_at(_i);
+    for (size_t width = 1; width < 40; width += 1 + width / 4) {
+        const size_t n = MANY * width;
+        const void *start = new_normal(v.dtype, n, width), *g = new_zeros(v.dtype, n);
+        gdn_optimizer *optimizer = make_optimizer(v.context, "sgd lr=0.5 sparse=lazy",
+                                                  "l1 alpha=0.1;l2 alpha=0.2", v.dtype, n);
+        OK(gdn_optimizer_hold(optimizer, width, v.dtype, n, start));
+        size_t rows[MANY];
+        for (size_t step = 0; step < FEW; step++) {
+            size_t count = 0;
+            for (size_t r = 0; r < MANY; r++)
+                if (step + r % FEW < FEW - 1 || step == FEW - 1)
+                    rows[count++] = r;
+            OK(gdn_optimizer_step_sparse(optimizer, count, rows, v.dtype, count * width, g, NULL));
+        }
+        void *w = new_zeros(v.dtype, n);
+        OK(gdn_optimizer_read_rows(optimizer, "weights", MANY, NULL, v.dtype, n, w));
+        for (size_t i = 0; i < n; i++) {
+            const size_t idle = i / width % FEW;
+            double size = fabs(at(v.dtype, start, i));
+            for (size_t step = idle; step < FEW; step++)
+                size = fmax(0.9 * size - 0.05, 0);
+            size = fmax(size - 0.05 * (double)idle, 0) / (1 + 0.1 * (double)idle);
+            NEAR(at(v.dtype, w, i), copysign(size, at(v.dtype, start, i)), 20 * v.epsilon);
+        }
+        gdn_optimizer_destroy(optimizer);
+    }
+}
+
 TEST(held_weights_and_what_they_owe_follow_their_rows) {
     const char *const modes[] = {"exact", "lazy"};
     for (size_t m = 0; m < COUNT(modes); m++) {

@@ -92,6 +92,11 @@ TEST(optimizers_and_solvers_agree_on_a_penalised_model) {
                                        "l1 alpha=0.05;l2 alpha=0.1", c.objective);
         OK(gdn_trainer_objective_value(trainer, &values[i]));
         NEAR(values[i], values[0], 1e-7);
+        double at_zero;
+        OK(gdn_trainer_objective_at(trainer, GDN_F64, c.n, new_zeros(GDN_F64, c.n), &at_zero));
+        NEAR(at_zero, log(2), 1e-14);
+        FAILS(gdn_trainer_objective_at(trainer, GDN_F64, c.n, NULL, &at_zero), GDN_E_ARGUMENT,
+              "w is");
         gdn_trainer_destroy(trainer);
     }
     close_model_case(&c);
