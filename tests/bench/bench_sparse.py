@@ -1,176 +1,175 @@
-"""Sparse linear models and the chain CRF, beside scikit-learn, CRFsuite and LIBLINEAR.
+"""Linear models on CSR data, beside scikit-learn, SciPy, PyTorch and LIBLINEAR.
 
-The CRF needs conll2000-train.txt.gz, and the whole-process row a9a.gz, in the data folder.
+The whole-process row needs a9a.gz in the data folder.
 """
 
+import contextlib
+import ctypes
 import gzip
 import json
-import re
 import shutil
 import subprocess
 import tempfile
-import time
+import warnings
 from pathlib import Path
 
 import numpy as np
-import pycrfsuite
-from harness import BUILD, DATA, DTYPES, Row, agree, best_time, call, create, destroy, get
-from scipy import sparse
+import torch
+from harness import BUILD, DATA, DTYPES, Row, agree, best_time, bind, call, create, destroy, get
+from scipy import sparse, special
 from sklearn.datasets import load_svmlight_file
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 
-EPOCHS = 3
+EPOCHS, LR, ALPHA = 3, 0.1, 1e-6
+
+warnings.filterwarnings("ignore", "Sparse")
 
 
-def train(data, model_spec: str, spec: str, method: str, penalty: str) -> np.ndarray:
-    """A whole run, from a dataset, which it destroys, to the weights."""
-    model = create("model_create", None, model_spec, data)
-    objective = create("model_objective", model, data)
-    regularizer = create("regularizer_create", None, penalty)
-    trainer = create("trainer_create", None, spec, method, objective)
-    call("trainer_regularize", trainer, regularizer)
-    call("trainer_run", trainer, None, None, None)
-    dtype = int(get("model", model, "dtype"))
-    w = np.empty(int(get("model", model, "n")), np.float32 if dtype == 1 else np.float64)
-    call("trainer_result", trainer, dtype, w.size, w)
-    handles = {"trainer": trainer, "regularizer": regularizer, "objective": objective}
-    for noun, handle in (handles | {"model": model, "dataset": data}).items():
-        destroy(noun, handle)
-    return w
+class Documents:
+    """Rows of about unit norm, and labels from a linear model. The default has RCV1's size."""
+
+    def __init__(self, count=400_000, columns=47_236, length=75, classes=2, dtype=np.float32):
+        random = np.random.default_rng(1)
+        draws = random.integers(0, columns - length + 1, (count, length), dtype=np.int32)
+        indices = np.sort(draws, axis=1) + np.arange(length, dtype=np.int32)
+        values = random.random(count * length, dtype=dtype) * (3 / length) ** 0.5
+        self.offsets = np.arange(count + 1) * length
+        self.x = sparse.csr_matrix((values, indices.ravel(), self.offsets), (count, columns))
+        scores = self.x @ random.normal(scale=3, size=(columns, classes)).astype(dtype)
+        self.y = (scores + random.gumbel(size=scores.shape)).argmax(axis=1).astype(np.int32)
+        self.classes, self.code = classes, DTYPES[self.x.dtype]
+        self.name = f"{count:,} × {columns:,}, {length} a row, {self.x.dtype}"
+        self.name += f", {classes} classes" if classes > 2 else ""
+
+    @contextlib.contextmanager
+    def objective(self, spec: str, threads: int = 1):
+        """A model's objective on these rows, and zeros for its weights."""
+        x, context = self.x, create("context_create", f"threads={threads}")
+        arrays = self.offsets, x.indices, x.data
+        data = create("dataset_create_csr", context, self.code, *x.shape, *arrays)
+        call("dataset_set_labels", data, self.classes, self.y.size, self.y)
+        model = create("model_create", context, spec, data)
+        objective = create("model_objective", model, data)
+        yield objective, np.zeros(int(get("model", model, "n")), x.dtype)
+        handles = {"objective": objective, "model": model, "dataset": data, "context": context}
+        for noun, handle in handles.items():
+            destroy(noun, handle)
+
+    def train(self, model: str, spec: str, method: str, penalty: str, result: dict) -> None:
+        """A whole run, from arrays to weights."""
+        with self.objective(model) as (objective, w):
+            trainer = create("trainer_create", None, spec, method, objective)
+            regularizer = create("regularizer_create", None, f"{penalty} alpha={ALPHA}")
+            call("trainer_regularize", trainer, regularizer)
+            call("trainer_run", trainer, None, None, None)
+            call("trainer_result", trainer, self.code, w.size, w)
+            destroy("regularizer", regularizer)
+            destroy("trainer", trainer)
+        result["w"] = w
 
 
-def logistic_objective(x, y, w, bias: float, penalty: str, alpha: float) -> float:
-    w = w.astype(np.float64)
-    size = np.abs(w).sum() if penalty == "l1" else w @ w / 2
-    return np.logaddexp(0, (1 - 2 * y) * (x @ w + bias)).mean() + alpha * size
+def online_row(data: Documents, penalty="l2", shuffle=True, average=False) -> Row:
+    """Each side is timed from arrays to weights, with its checks of the input. With more than two
+    classes, the loss that both have is the hinge, of each class against the rest."""
+    loss, result = "logistic" if data.classes == 2 else "hinge", {}
+    model = "logistic" if data.classes == 2 else "linear loss=hinge"
+    spec = f"epochs={EPOCHS} batch=1 order={'shuffle' if shuffle else 'sequential'}"
+    method = f"sgd lr={LR} average={'polyak' if average else 'none'}"
 
-
-def documents(count: int, columns: int = 47_236, length: int = 75):
-    """Rows of the size of RCV1's, of about unit norm, and labels from a logistic model."""
-    random = np.random.default_rng(1)
-    draws = random.integers(0, columns - length + 1, (count, length), dtype=np.int32)
-    indices = np.sort(draws, axis=1) + np.arange(length, dtype=np.int32)
-    values = random.random(count * length, dtype=np.float32) / 5
-    x = sparse.csr_matrix((values, indices.ravel(), np.arange(count + 1) * length))
-    margins = x @ random.normal(scale=4, size=columns) + random.logistic(size=count)
-    return x, (margins > 0).astype(np.int32)
-
-
-def online_row(x, y, penalty: str, shuffle: bool) -> Row:
-    """Each side is timed from arrays to weights, with its checks of the input."""
-    alpha, lr, offsets, result = 1e-6, 0.1, x.indptr.astype(np.int64), {}
-
-    def ours() -> None:
-        data = create(
-            "dataset_create_csr", None, DTYPES[x.dtype], *x.shape, offsets, x.indices, x.data
-        )
-        call("dataset_set_labels", data, 2, y.size, y)
-        spec = f"epochs={EPOCHS} batch=1 order={'shuffle' if shuffle else 'sequential'}"
-        result["w"] = train(data, "logistic", spec, f"sgd lr={lr}", f"{penalty} alpha={alpha}")
-
+    # scikit-learn moves a sparse model's bias at a hundredth of the rate, which only the default
+    # shape can bear. Orders differ once shuffled.
+    biased = shuffle and data.classes == 2 and data.x.shape[1] == 47_236
     peer = SGDClassifier(
-        "log_loss",
+        "log_loss" if data.classes == 2 else "hinge",
         penalty=penalty,
-        alpha=alpha,
+        alpha=ALPHA,
+        fit_intercept=biased,
         learning_rate="constant",
-        eta0=lr,
+        eta0=LR,
         max_iter=EPOCHS,
         tol=None,
         shuffle=shuffle,
+        average=average,
         random_state=1,
     )
-    seconds, peer_seconds = (best_time(work, 0, 2) for work in (ours, lambda: peer.fit(x, y)))
-
-    # scikit-learn moves the bias of a sparse model at a hundredth of the rate.
-    agree(f"online logistic, {penalty}", result["w"][:-1], peer.coef_[0], 0.1)
+    model += f" bias={int(biased)}"
+    seconds = best_time(lambda: data.train(model, spec, method, penalty, result), 0, 2)
+    peer_seconds = best_time(lambda: peer.fit(data.x, data.y), 0, 1)
     order = "shuffled" if shuffle else "in order"
-    work = f"online logistic epoch, 400,000 × 47,236, {penalty}, {order}, {x.dtype}"
+    work = f"online {'averaged ' * average}{loss} epoch, {data.name}, {penalty}, {order}"
+    gap = np.linalg.norm(result["w"][: peer.coef_.size] - peer.coef_.T.ravel())
+    agree(work, 1 + gap / np.linalg.norm(peer.coef_), 1, 0.2 if shuffle else 0.02)
     return Row(work, seconds / EPOCHS, "scikit-learn", peer_seconds / EPOCHS)
 
 
-def attributes(sentence: list[list[str]], at: int) -> list[str]:
-    """The usual 19: runs of words and of tags within two tokens."""
-    runs = [(0, first, 1) for first in range(-2, 3)] + [(0, -1, 2), (0, 0, 2)]
-    runs += [(1, first, size) for size in (1, 2, 3) for first in range(-2, 4 - size)]
-
-    def cell(t: int, column: int) -> str:
-        if 0 <= t < len(sentence):
-            return sentence[t][column]
-        return f"<{t if t < 0 else t - len(sentence)}>"
-
-    return [
-        f"{number} " + " ".join(cell(at + first + k, column) for k in range(size))
-        for number, (column, first, size) in enumerate(runs)
-    ]
+def slopes(z: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The mean logistic loss's derivatives by the scores."""
+    if z.ndim == 1:
+        return (special.expit(z) - y.astype(z.dtype)) / len(y)
+    p = special.softmax(z, axis=1)
+    p[np.arange(len(y)), y] -= 1
+    return p / len(y)
 
 
-def crfsuite_run(sentences, tokens, alpha: float) -> tuple[float, float]:
-    """The seconds of its quickest pass, and its last pass's mean loss plus penalty."""
-    trainer = pycrfsuite.Trainer("l2sgd", verbose=False)
-    for sentence, features in zip(sentences, tokens, strict=True):
-        trainer.append(features, [token[2] for token in sentence])
-    trainer.set_params(
-        {
-            "c2": alpha * len(sentences) / 2,
-            "max_iterations": EPOCHS,
-            "calibration.eta": 0.1,
-            "calibration.candidates": 1,
-            "calibration.max_trials": 1,
-            "feature.possible_states": True,
-            "feature.possible_transitions": True,
-        }
+def peer_shaped(data: Documents, w: np.ndarray) -> np.ndarray:
+    return w if data.classes == 2 else w.reshape(-1, data.classes)
+
+
+def batch_row(data: Documents, batch: int) -> Row:
+    """SciPy's batches are cut, and transposed, before its clock starts."""
+    result, cuts = {}, [slice(at, at + batch) for at in range(0, len(data.y), batch)]
+    batches = [(data.x[cut], data.x[cut].T, data.y[cut]) for cut in cuts]
+
+    def theirs() -> None:
+        w = peer_shaped(data, np.zeros_like(result["w"]))
+        for x, transposed, y in batches:
+            w *= 1 - LR * ALPHA
+            w -= transposed @ (LR * slopes(x @ w, y))
+        result["peer"] = w.ravel()
+
+    spec = f"epochs=1 batch={batch} order=sequential"
+    seconds = best_time(lambda: data.train("logistic bias=0", spec, f"sgd lr={LR}", "l2", result))
+    peer_seconds = best_time(theirs, 0, 1)
+    work = f"logistic epoch at batch {batch:,}, {data.name}"
+    agree(work, result["w"], result["peer"], 1e-3)
+    return Row(work, seconds, "SciPy", peer_seconds)
+
+
+def gradient_row(data: Documents, threads: int) -> Row:
+    """The peers skip the loss itself, and PyTorch is given a second, transposed copy of the data."""
+    x, y = data.x, data.y
+    torch.set_num_threads(threads)
+    forward, back = (
+        torch.sparse_csr_tensor(*map(torch.from_numpy, (m.indptr, m.indices, m.data)), m.shape)
+        for m in (x, x.T.tocsr())
     )
-    trainer.train("")
-    log = "".join(trainer.logparser.log)
-    seconds = re.findall(r"Seconds required for this iteration: (\S+)", log)
-    return min(map(float, seconds)), float(re.findall(r"Loss: (\S+)", log)[-1]) / len(sentences)
+    with data.objective("logistic bias=0", threads) as (objective, g):
+        w = np.random.default_rng(2).normal(size=g.size).astype(g.dtype)
+        loss = ctypes.byref(ctypes.c_double())
+        ours = bind("objective_evaluate", objective, 0, None, 0, data.code, w.size, w, loss, g)
+        seconds = best_time(ours)
+    w = peer_shaped(data, w)
+    peers = {
+        "SciPy": lambda: x.T @ slopes(x @ w, y),
+        "PyTorch": lambda: (
+            back @ torch.from_numpy(slopes((forward @ torch.from_numpy(w)).numpy(), y))
+        ),
+    }
+    work = f"logistic gradient, {data.name}"
+    for peer in peers.values():
+        agree(work, g, peer().ravel(), 1e-3)
+    peer_seconds, name = min((best_time(peer, 0, 2), name) for name, peer in peers.items())
+    return Row(work, seconds, name, peer_seconds)
 
 
-def crf_rows():
-    with gzip.open(DATA / "conll2000-train.txt.gz", "rt") as file:
-        blocks = file.read().strip().split("\n\n")
-    sentences = [[line.split() for line in block.splitlines()] for block in blocks]
-    tokens = [[attributes(s, at) for at in range(len(s))] for s in sentences]
-    names = {}
-    indices = [names.setdefault(a, len(names)) for s in tokens for token in s for a in token]
-    indices = np.array(indices, np.int32)
-    classes, labels = np.unique([token[2] for s in sentences for token in s], return_inverse=True)
-    labels, offsets = labels.astype(np.int32), np.arange(labels.size + 1) * 19
-    starts = np.cumsum([0, *map(len, sentences)])
-    alpha = 1 / len(sentences)
-    peer_seconds, peer_objective = crfsuite_run(sentences, tokens, alpha)
-
-    for dtype, code in DTYPES.items():
-        data = create(
-            "dataset_create_csr", None, code, labels.size, len(names), offsets, indices, None
-        )
-        call("dataset_set_labels", data, classes.size, labels.size, labels)
-        call("dataset_set_sequences", data, len(sentences), starts)
-        method = f"sgd lr=0.1 schedule=inverse_time period={round(10 / alpha)}"
-        seconds, objective = timed_passes(data, method, alpha, dtype)
-        agree("the CRF's objective", objective, peer_objective, 0.03)
-        yield Row(f"CRF SGD pass, CoNLL-2000, {dtype}", seconds, "CRFsuite", peer_seconds)
-
-
-def timed_passes(data, method: str, alpha: float, dtype) -> tuple[float, float]:
-    """What crfsuite_run gives, for gdn."""
-    model = create("model_create", None, "crf", data)
-    objective = create("model_objective", model, data)
-    trainer = create("trainer_create", None, "epochs=0 batch=1", method, objective)
-    call("trainer_regularize", trainer, create("regularizer_create", None, f"l2 alpha={alpha}"))
-    seconds = []
-    for epochs in range(1, EPOCHS + 1):
-        call("trainer_set", trainer, "epochs", float(epochs))
-        start = time.perf_counter()
-        call("trainer_run", trainer, None, None, None)
-        seconds.append(time.perf_counter() - start)
-    w = np.empty(int(get("model", model, "n")), dtype)
-    call("trainer_result", trainer, DTYPES[dtype], w.size, w)
-    return min(seconds), get("trainer", trainer, "loss") + alpha / 2 * float(w @ w)
+def logistic_objective(x, y, w, bias: float, alpha: float) -> float:
+    return np.logaddexp(0, (1 - 2 * y) * (x @ w + bias)).mean() + alpha / 2 * w @ w
 
 
 def run(*command: object) -> str:
-    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        list(map(str, command)), check=True, capture_output=True, text=True
+    ).stdout
 
 
 def a9a_row(folder: Path) -> Row:
@@ -180,13 +179,13 @@ def a9a_row(folder: Path) -> Row:
     x, y = load_svmlight_file(str(path))
     y, cost = (y > 0).astype(np.int32), 1 / (alpha * y.size)
     best = LogisticRegression(C=cost, solver="newton-cholesky", tol=1e-10).fit(x, y)
-    goal = logistic_objective(x, y, best.coef_[0], best.intercept_[0], "l2", alpha) + 1e-4
+    goal = logistic_objective(x, y, best.coef_[0], best.intercept_[0], alpha) + 1e-4
 
     def liblinear_reaches(command) -> bool:
         run(*command)
         header, weights = saved.read_text().split("\nw\n")
         w = np.array(weights.split(), float) * (1 if "label 1 " in header else -1)
-        return logistic_objective(x, y, w[:-1], w[-1], "l2", alpha) <= goal
+        return logistic_objective(x, y, w[:-1], w[-1], alpha) <= goal
 
     def gdn_reaches(command) -> bool:
         return json.loads(run(*command).splitlines()[-1])["objective"] <= goal
@@ -210,15 +209,22 @@ def a9a_row(folder: Path) -> Row:
 
 
 def rows(threads: int):
-    if threads > 1:  # online steps follow one another, on every side
+    usual, many = Documents(), Documents(50_000, classes=20)
+    short, long = Documents(400_000, 1_001, 5), Documents(10_000, 2_000_003, 1_000)
+    double, three = Documents(200_000, dtype=np.float64), Documents(200_000, 1_001, 13, 3)
+    for data in (usual, double, short, long, three, many):
+        yield gradient_row(data, threads)
+    if threads > 1:  # steps follow one another, on every side
         return
-    x, y = documents(400_000)
-    for penalty in ("l2", "l1"):
-        yield online_row(x, y, penalty, shuffle=True)
-    yield online_row(x, y, "l2", shuffle=False)
-    yield online_row(x.astype(np.float64), y, "l2", shuffle=True)
-    if (DATA / "conll2000-train.txt.gz").exists():
-        yield from crf_rows()
+    yield online_row(usual)
+    yield online_row(usual, "l1")
+    yield online_row(double)
+    for data in (usual, short, long, three, many):
+        yield online_row(data, shuffle=False)
+    yield online_row(long, "l1", shuffle=False)
+    yield online_row(double, shuffle=False, average=True)
+    for data, batch in ((double, 32), (usual, 1024), (three, 1024), (many, 256)):
+        yield batch_row(data, batch)
     if (DATA / "a9a.gz").exists() and shutil.which("liblinear-train"):
         with tempfile.TemporaryDirectory() as folder:
             yield a9a_row(Path(folder))
