@@ -53,7 +53,7 @@ def torch_step(kind, weights, gradients, clip):
 
 def optax_step(rule, weights, gradients, clip):
     rule = optax.chain(optax.clip_by_global_norm(1.0), rule) if clip else rule
-    w, g = [jax.numpy.array(w) for w in weights], [jax.numpy.array(g) for g in gradients]
+    w, g = ([jax.numpy.array(a.copy()) for a in arrays] for arrays in (weights, gradients))
     carried = [w, rule.init(w)]
 
     @functools.partial(jax.jit, donate_argnums=(0, 1))
