@@ -135,12 +135,14 @@ $(BUILD)/bench/reading: $(BUILD)/obj/tests/bench/reading.o $(BUILD)/libgdn.a \
 	@mkdir -p $(@D)
 	$(LINK) $(filter %.o,$^) $(BUILD)/libgdn.a $(COMMAND_LIBS) $(LIBS) -o $@
 
+$(BUILD)/obj/tests/bench/ranks_cost.o: TEST_FLAGS += $(MPI_FLAGS)
+
 PEERS ?= $(BUILD)/peers
 $(PEERS)/bin/python:
 	micromamba create -y -p $(abspath $(PEERS)) -c conda-forge --file tests/bench/peers.txt
 
 bench: all $(BENCH_PROGRAMS) $(PEERS)/bin/python ## time gdn beside its peers; ONLY=word picks some
-	GDN_BUILD=$(BUILD) $(PEERS)/bin/python tests/bench/run.py $(ONLY)
+	GDN_BUILD=$(BUILD) GDN_MPIRUN='$(MPIRUN)' $(PEERS)/bin/python tests/bench/run.py $(ONLY)
 
 clean: ## remove what was built
 	rm -rf $(BUILD)

@@ -34,7 +34,7 @@ lint-tidy: $(addprefix tidy/,$(filter %.c %.cpp,$(C_FILES)))
 
 TIDY_FLAGS = $(BASE_FLAGS) $(LIB_FLAGS) $(TEST_FLAGS) -Wno-double-promotion
 tidy/%.cpp tidy/%.hpp: TIDY_FLAGS = $(CXX_FLAGS)
-tidy/tests/mpi/% tidy/examples/mpi/%: TIDY_FLAGS += -Iexamples $(MPI_FLAGS)
+tidy/tests/mpi/% tidy/examples/mpi/% tidy/tests/bench/%: TIDY_FLAGS += $(MPI_FLAGS)
 tidy/tests/checks/%: TIDY_FLAGS += -Iexamples
 tidy/tests/fuzz/%: TIDY_FLAGS += -DFUZZ_NAME='"name"' -Wno-missing-prototypes
 

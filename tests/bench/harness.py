@@ -91,9 +91,9 @@ def best_time(work: Callable[[], object], seconds: float = 0.5, rounds: int = 3)
     return best
 
 
-def program(name: str, *arguments: object) -> dict[str, float]:
+def program(name: str, *arguments: object, under: str = "") -> dict[str, float]:
     """Runs tests/bench/<name>.c, which prints a name and a number on each line."""
-    command = [str(BUILD / "bench" / name), *map(str, arguments)]
+    command = [*under.split(), str(BUILD / "bench" / name), *map(str, arguments)]
     lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
     return {key: float(value) for key, value in (line.rsplit(" ", 1) for line in lines)}
 

@@ -84,6 +84,33 @@ static inline void shards_give_the_result_of_one_process(binder bind) {
     gdn_context_destroy(context);
 }
 
+static inline void a_run_saved_by_any_rank_goes_on_in_one_process(binder bind) {
+    problem data;
+    gdn_context *context = bound_context(bind, &data);
+    gdn_objective *joined, *whole = fit_rows(NULL, &data, runs[0].model, 0, ROWS);
+    DO(join_rows(context, &data, runs[0].model, &joined));
+    gdn_trainer *trainers[2];
+    MUST(gdn_trainer_load(context, "tests/mpi/none", joined, NULL, trainers) == GDN_E_IO);
+    DO(gdn_trainer_create(context, "steps=3", "adam", joined, &trainers[0]));
+    DO(gdn_trainer_run(trainers[0], NULL, NULL, NULL));
+    gdn_archive *archive;
+    DO(gdn_archive_create(NULL, &archive));
+    DO(gdn_archive_add_trainer(archive, "run", trainers[0]));
+    DO(gdn_archive_read_trainer(archive, "run", whole, NULL, &trainers[1]));
+    double values[2];
+    for (size_t i = 0; i < 2; i++) {
+        DO(gdn_trainer_set(trainers[i], "steps", 9));
+        DO(gdn_trainer_run(trainers[i], NULL, NULL, NULL));
+        DO(gdn_trainer_objective_value(trainers[i], &values[i]));
+        gdn_trainer_destroy(trainers[i]);
+    }
+    MUST(fabs(values[0] - values[1]) < 1e-12);
+    gdn_archive_destroy(archive);
+    gdn_objective_destroy(whole);
+    gdn_objective_destroy(joined);
+    gdn_context_destroy(context);
+}
+
 static inline bool blames_last_rank(const problem *data, const char *words) {
     char who[32];
     snprintf(who, sizeof who, "on rank %zu: ", data->ranks - 1);
@@ -230,7 +257,8 @@ static inline void each_allocation_that_fails_on_one_rank_fails_on_all(binder bi
 }
 
 static void (*const scenarios[])(binder) = {
-    shards_give_the_result_of_one_process, a_callback_stops_all_ranks_from_one,
-    ranks_that_differ_fail_and_do_not_hang, each_allocation_that_fails_on_one_rank_fails_on_all};
+    shards_give_the_result_of_one_process, a_run_saved_by_any_rank_goes_on_in_one_process,
+    a_callback_stops_all_ranks_from_one, ranks_that_differ_fail_and_do_not_hang,
+    each_allocation_that_fails_on_one_rank_fails_on_all};
 
 #endif
