@@ -154,9 +154,7 @@ static void add_usual(candidates *list, const arguments *given, const data_file 
     const bool plentiful = data->rows >= LARGE && data->rows >= 20 * data->inputs;
     if (data->starts)
         add(list, given, "crf", formatted("l2 alpha=%.4g", 1 / (double)data->sequences));
-    else if (data->height)
-        add(list, given, network_model(given, data), "l2 alpha=1e-5");
-    else if (plentiful && !data->offsets && !run_uses_solver(given))
+    else if (data->height || (plentiful && !data->offsets && !run_uses_solver(given)))
         add(list, given, network_model(given, data), "l2 alpha=1e-5");
     else
         add(list, given, linear_model(data), l2_spec(usual_alpha(data)));

@@ -19,7 +19,7 @@ printf '\n== An MLP on Fashion-MNIST, with Adam, dropout, L2 and early stopping\
     --optimizer "adam lr=2e-3 average=ema average_decay=0.99" --regularizer "l2 alpha=1e-5" \
     --batch 128 --epochs 15 --holdout 0.1 --patience 2 --noise --out "$out/fashion.gdn"
 
-printf '\n== ζ (zeta), the noise in a batch’s gradient, at the trained weights\n'
+printf '\n== ζ (zeta), the noise in the gradient of a batch, at the trained weights\n'
 printf '   These are averaged and have no dropout, so they lie nearer a minimum than the steps above did.\n\n'
 "$gdn" noise "${data[@]}" --load "$out/fashion.gdn" --batch 1,32,128,1024,8192,full \
     --plot "$out/noise.svg"
