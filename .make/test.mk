@@ -53,9 +53,10 @@ test-mpi: $(MPI_PROGRAMS) ## the MPI tests and examples, on 1, 2 and 4 ranks
 	@set -e; for program in $^; do for ranks in 1 2 4; do \
 	    echo "== $$program on $$ranks"; $(MPIRUN) -n $$ranks $$program; done; done
 
-test-readme: $(BUILD)/libgdn.so ## compile and run the programs in README.md and docs/getting-started.md
+test-readme: $(BUILD)/libgdn.so ## compile and run the programs in README.md and docs/
 	CC='$(CC)' CXX='$(CXX)' bash tests/checks/readme.sh $(BUILD) README.md
 	CC='$(CC)' CXX='$(CXX)' bash tests/checks/readme.sh $(BUILD) docs/getting-started.md
+	CC='$(CC)' CXX='$(CXX)' bash tests/checks/readme.sh $(BUILD) docs/embedding.md
 
 test-linking: all ## what the libraries export and pull in, and that they can live beside OpenBLAS
 	CC='$(CC)' bash tests/checks/linking.sh $(BUILD)

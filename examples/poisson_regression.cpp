@@ -35,7 +35,7 @@ int main() try {
     const std::vector<example> data = make_data(truth, 4000);
 
     point w = {};
-    const gdn::objective poisson("examples=4000", w, [&](const gdn::request<double> &batch) {
+    gdn::objective poisson("examples=4000", w, [&](const gdn::request<double> &batch) {
         const gdn::span<double> gradient = batch.gradient(); // zeroed, or empty if not wanted
         const double share = 1.0 / batch.count();
         double loss = 0;

@@ -131,8 +131,8 @@ public:
         return detail::list_segments(gdn_objective_segment, native(), get_size("segments"));
     }
 
-    // Both return the loss.
-    double evaluate(view w, mutable_view gradient = {}, const batch &on = {}) const {
+    // Both return the loss. They use scratch memory of the objective's own, so are not const.
+    double evaluate(view w, mutable_view gradient = {}, const batch &on = {}) {
         const auto rows = detail::listed_rows(on);
         double loss = 0;
         check(gdn_objective_evaluate(native(), rows.size(), rows.data(), on.key, w.dtype, w.n,
@@ -140,7 +140,7 @@ public:
         return loss;
     }
     double hv(view w, view v, mutable_view gradient, mutable_view product, const batch &on = {},
-              curvature matrix = curvature::automatic) const {
+              curvature matrix = curvature::automatic) {
         const auto rows = detail::listed_rows(on);
         double loss = 0;
         check(gdn_objective_hv(native(), rows.size(), rows.data(), on.key,
@@ -149,10 +149,10 @@ public:
         return loss;
     }
 
-    disagreement check_gradient(view w, text spec = {}) const {
+    disagreement check_gradient(view w, text spec = {}) {
         return compare(gdn_objective_check_gradient, w, spec);
     }
-    disagreement check_hv(view w, text spec = {}) const {
+    disagreement check_hv(view w, text spec = {}) {
         return compare(gdn_objective_check_hv, w, spec);
     }
 
@@ -196,7 +196,7 @@ private:
         return detail::guard([&] { gdn_request_set_loss(asked, closure->first(typed)); });
     }
 
-    disagreement compare(decltype(gdn_objective_check_hv) checker, view w, text spec) const {
+    disagreement compare(decltype(gdn_objective_check_hv) checker, view w, text spec) {
         disagreement found{};
         check(checker(native(), spec, w.dtype, w.n, w.data, &found.error, &found.worst));
         return found;
@@ -207,6 +207,8 @@ class solver
     : public detail::settable<gdn_solver, gdn_solver_destroy, gdn_solver_get, gdn_solver_set> {
 public:
     using settable::settable;
+
+    // `like` gives only the shape. To begin from its values and not from zero, call start.
     solver(text spec, shape like, const context &in = {})
         : settable(detail::fetch(gdn_solver_create, in.native(), spec, like.dtype, like.n)) {}
 

@@ -62,7 +62,7 @@ void an_objective_answers_requests() {
     EXPECT(loss.check_gradient(w).error < 1e-6 && loss.check_hv(w).error < 1e-6);
     EXPECT_FAILS(GDN_E_ARGUMENT, "no rows", loss.evaluate(w, g, {none}));
 
-    const gdn::objective echo("examples=1 random=1", w, [](const auto &batch) {
+    gdn::objective echo("examples=1 random=1", w, [](const auto &batch) {
         return batch.training() && batch.worker() == 0 ? static_cast<double>(batch.key()) : -1;
     });
     EXPECT(echo.evaluate(w) == -1 && echo.evaluate(w, {}, {std::nullopt, 7}) == 7);
@@ -75,7 +75,7 @@ void a_plain_function_is_checked_and_minimised() {
         gradient[0] = 2 * (x[0] - 1), gradient[1] = 2 * (x[1] - 2) + slip;
         return (x[0] - 1) * (x[0] - 1) + (x[1] - 2) * (x[1] - 2);
     };
-    const gdn::objective loss("", w, function);
+    gdn::objective loss("", w, function);
     const auto [error, worst] = loss.check_gradient(w);
     EXPECT(error > 0.1 && worst == 1);
 
@@ -140,7 +140,7 @@ void a_callable_lives_as_long_as_its_last_user() {
 void exceptions_come_out_of_every_call_that_evaluates() {
     doubles w(2);
     int number = 1;
-    const gdn::objective loss("examples=8", w, [&](const auto &batch) {
+    gdn::objective loss("examples=8", w, [&](const auto &batch) {
         return number ? throw mishap{number++} : bowl(batch);
     });
     gdn::trainer run("epochs=2 batch=2", "sgd", loss);
@@ -172,8 +172,8 @@ void exceptions_come_out_of_every_call_that_evaluates() {
 
 void an_exception_crosses_nested_runs() {
     const doubles w(2);
-    const gdn::objective inner("", w, [](auto, auto) -> double { throw mishap{5}; });
-    const gdn::objective outer("", w, [&](auto x, auto g) { return inner.evaluate(x, g); });
+    gdn::objective inner("", w, [](auto, auto) -> double { throw mishap{5}; });
+    gdn::objective outer("", w, [&](auto x, auto g) { return inner.evaluate(x, g); });
     EXPECT(number_thrown_by([&] { outer.evaluate(w); }) == 5);
 }
 
@@ -182,7 +182,7 @@ void a_failing_c_callback_is_a_plain_error() {
     gdn_objective *bare = nullptr;
     gdn::check(
         gdn_objective_create_function(nullptr, "", GDN_F64, 1, refuse, nullptr, nullptr, &bare));
-    const gdn::objective loss(bare);
+    gdn::objective loss(bare);
     EXPECT_FAILS(GDN_E_CALLBACK, "returned 3", loss.evaluate(doubles(1)));
 }
 

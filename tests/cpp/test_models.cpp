@@ -41,7 +41,7 @@ void example_weights_and_augmentation_reach_the_loss() {
     const gdn::augment jitter("noise=1");
     truth.data.set_example_weights(only_the_first);
     truth.data.set_augment(&jitter);
-    const gdn::objective loss = truth.unfitted().objective(truth.data);
+    gdn::objective loss = truth.unfitted().objective(truth.data);
     EXPECT(near(loss.evaluate(doubles(2)), 0.5) && loss.evaluate(exact) == 0);
     EXPECT(loss.evaluate(exact, {}, {std::nullopt, 1}) > 0);
 }
