@@ -21,10 +21,9 @@ $(BUILD)/obj/fuzz/%.replay.o: tests/fuzz/replay.c
 
 $(BUILD)/obj/tests/fuzz/fuzz_%.o: TEST_FLAGS += -Wno-missing-prototypes
 
-# Unrolled and then instrumented, one matrix kernel takes clang over ten minutes to optimise.
+# Coverage counters in the kernels' inner loops would only slow the search.
 ifneq ($(findstring fuzzer,$(SANITIZE)),)
-$(foreach variant,$(VARIANTS),$(BUILD)/obj/lib/%.$(variant).o): LIB_FLAGS += -O0 \
-    -fno-sanitize=fuzzer-no-link
+$(foreach variant,$(VARIANTS),$(BUILD)/obj/lib/%.$(variant).o): LIB_FLAGS += -fno-sanitize=fuzzer-no-link
 endif
 
 $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(COMMAND_PARTS) $(BUILD)/libgdn.a

@@ -33,6 +33,7 @@ GDN_API void gdn_objective_destroy(gdn_objective *objective);
 GDN_API const void *gdn_request_weights(const gdn_request *request);
 GDN_API size_t gdn_request_count(const gdn_request *request);         /* rows in the batch, >= 1 */
 GDN_API size_t gdn_request_row(const gdn_request *request, size_t i); /* its i-th example */
+GDN_API void gdn_request_rows(const gdn_request *request, size_t *rows); /* copies them all */
 GDN_API int32_t gdn_request_training(const gdn_request *request); /* 0: no dropout or the like */
 GDN_API uint64_t gdn_request_key(const gdn_request *request);  /* draw all randomness from this */
 GDN_API size_t gdn_request_worker(const gdn_request *request); /* below the context's threads */

@@ -68,6 +68,7 @@ gdn_status gdn_check_range(size_t first, size_t count, size_t n) {
     return GDN_OK;
 }
 
+/* Bindings find their own exception again by the number that ends this message. */
 gdn_status gdn_check_callback(const char *role, gdn_status returned) {
     if (returned != GDN_OK)
         return GDN_FAIL(GDN_E_CALLBACK, "the %s callback returned %d", role, returned);

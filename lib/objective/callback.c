@@ -88,7 +88,7 @@ static gdn_status create(gdn_context *context, const char *spec, gdn_dtype dtype
     objective->dtype = dtype;
     objective->n = n;
     objective->examples = function ? 1 : (size_t)option[EXAMPLES];
-    objective->abilities = GDN_GRADIENT | (option[HV] ? GDN_HV : 0) |
+    objective->abilities = GDN_CALLER | GDN_GRADIENT | (option[HV] ? GDN_HV : 0) |
                            (option[NORMS] ? GDN_NORMS : 0) | (option[RANDOM] ? GDN_RANDOM : 0) |
                            (option[THREAD_SAFE] ? GDN_THREAD_SAFE : 0);
     objective->segments = &self->whole;
@@ -152,6 +152,11 @@ size_t gdn_request_count(const gdn_request *request) {
 
 size_t gdn_request_row(const gdn_request *request, size_t i) {
     return gdn_row_of(request, i);
+}
+
+void gdn_request_rows(const gdn_request *request, size_t *rows) {
+    for (size_t i = 0; i < request->count; i++)
+        rows[i] = gdn_row_of(request, i);
 }
 
 int32_t gdn_request_training(const gdn_request *request) {

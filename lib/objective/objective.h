@@ -27,7 +27,8 @@ enum {
     GDN_NORMS = 8,
     GDN_SPARSE = 16,
     GDN_THREAD_SAFE = 32, /* evaluators of it may run at once, on the context's threads */
-    GDN_RANDOM = 64       /* while training, its answer depends on the key */
+    GDN_RANDOM = 64,      /* while training, its answer depends on the key */
+    GDN_CALLER = 128      /* it is the caller's code, which may read the key whatever it says */
 };
 
 struct gdn_request {

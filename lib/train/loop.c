@@ -31,7 +31,7 @@ static gdn_request next_batch(gdn_trainer *trainer, size_t count) {
         gdn_sampler_take(&trainer->sampler, trainer->epoch, trainer->position, count, &request);
     gdn_random random = gdn_random_start((uint64_t)gdn_train_option(trainer, GDN_TRAIN_SEED),
                                          GDN_DRAW_STEP_KEY, trainer->step);
-    const bool needs_key = !trainer->optimizer->width || trainer->objective->abilities & GDN_RANDOM;
+    const bool needs_key = trainer->objective->abilities & (GDN_RANDOM | GDN_CALLER);
     request.key = needs_key ? gdn_random_bits(&random) | UINT64_C(1) << 63 : 1;
     return request;
 }
@@ -186,7 +186,8 @@ gdn_status gdn_trainer_step(gdn_trainer *trainer, gdn_stop *stop) {
 }
 
 static gdn_status run(gdn_trainer *trainer, gdn_progress_fn progress, void *user, gdn_stop *stop) {
-    int32_t ending = gdn_trainer_stop(trainer), cancel = 0;
+    gdn_stop ending = gdn_trainer_stop(trainer);
+    int32_t cancel = 0;
     while (ending == GDN_RUNNING && !cancel) {
         const size_t report = (size_t)gdn_train_option(trainer, GDN_TRAIN_REPORT);
         GDN_TRY(advance(trainer, report > 0 ? report - trainer->step % report : SIZE_MAX, &ending));

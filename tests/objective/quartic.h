@@ -24,9 +24,12 @@ static inline gdn_status evaluate_quartic(void *user, gdn_request *request) {
     self->key += gdn_request_training(request) ? gdn_request_key(request) : 0;
     HOLDS(gdn_request_worker(request) == 0 && !gdn_request_norms(request));
     const size_t count = gdn_request_count(request);
+    size_t *rows = new_bytes(count * sizeof *rows);
+    gdn_request_rows(request, rows);
+    HOLDS(rows[count - 1] == gdn_request_row(request, count - 1));
     double scale = 0, loss = 0;
     for (size_t i = 0; i < count; i++)
-        scale += (double)(gdn_request_row(request, i) + 1) / (double)count;
+        scale += (double)(rows[i] + 1) / (double)count;
     void *gradient = gdn_request_gradient(request), *hv = gdn_request_hv(request);
     for (size_t i = 0; i < WEIGHTS; i++) {
         const double w = at(dtype, gdn_request_weights(request), i);
