@@ -21,13 +21,12 @@ static inline size_t gdn_csr_row(const gdn_csr_rows *x, size_t i) {
 
 typedef struct {
     size_t width;
-    size_t stride;              /* between rows of Y or D: at least `width` */
+    size_t stride;              /* between rows of Y or D: `width`, or that up to whole registers */
     const gdn_support *support; /* where W holds each column's row, or NULL if it holds them all */
 } gdn_csr_shape;
 
 typedef struct {
-    /* Y ← X W, plus `bias` in each row unless it is NULL. Zeros fill Y's last register in a row
-     * where the stride has room for that. */
+    /* Y ← X W, plus `bias` in each row unless it is NULL. Zeros fill the rest of a stride. */
     void (*multiply)(const gdn_csr_rows *x, const gdn_csr_shape *shape, const void *w,
                      const void *bias, void *y);
 

@@ -47,6 +47,9 @@ static size_t most_columns(const gdn_dataset *data, size_t examples) {
 gdn_status gdn_csr_prepare(gdn_fit *fit) {
     fit->objective.abilities |= GDN_SPARSE;
     fit->objective.width = fit->model->loss.units;
+    const gdn_dataset *data = fit->data;
+    fit->objective.density =
+        (double)data->offsets[data->rows] / (double)data->examples / (double)data->columns;
     return GDN_OK;
 }
 

@@ -12,11 +12,20 @@ static const gdn_csr_linear_kernels *kernels_of(const gdn_model *model) {
     return GDN_SELECT(gdn_csr_linear, isa, model->dtype);
 }
 
+/* Scattered rows are scored a few at a time, so that their entries are still in cache for the
+ * gradient. Rows in order stream in again for less than it costs to keep both W and G in cache. */
+enum { FEW_ROWS = 32, MOST_ROWS = 4096, MOST_SCORES = 32768 };
+
+static size_t many_rows(const gdn_csr_worker *worker) {
+    const size_t rows = gdn_min_size(MOST_SCORES / worker->shape.width, MOST_ROWS);
+    return gdn_max_size(gdn_min_size(rows, worker->data->rows), FEW_ROWS);
+}
+
 static gdn_status open_head(gdn_csr_worker *worker, void *owner, unsigned wants, size_t *rows) {
     (void)owner, (void)wants;
     worker->head_state = (void *)kernels_of(worker->model);
     worker->shape.stride = worker->shape.width;
-    *rows = GDN_BLOCK_ROWS;
+    *rows = many_rows(worker);
     return GDN_OK;
 }
 
@@ -43,11 +52,12 @@ static double add(gdn_csr_worker *worker, const gdn_request *request, double sca
     const gdn_csr_shape *shape = &worker->shape;
     const gdn_dataset *data = worker->data;
     void *z = worker->scores, *rz = request->hv ? worker->tangents : NULL;
+    const size_t block = request->rows ? FEW_ROWS : many_rows(worker);
     double loss = 0;
-    for (size_t first = 0; first < request->count; first += GDN_BLOCK_ROWS) {
-        const gdn_csr_rows x = gdn_csr_rows_of(
-            data, request->rows ? request->rows + first : NULL, request->first + first,
-            gdn_min_size(GDN_BLOCK_ROWS, request->count - first));
+    for (size_t first = 0; first < request->count; first += block) {
+        const gdn_csr_rows x =
+            gdn_csr_rows_of(data, request->rows ? request->rows + first : NULL,
+                            request->first + first, gdn_min_size(block, request->count - first));
         if (!request->support)
             gdn_csr_prefetch(data, request, first, first + x.count);
         csr->multiply(&x, shape, request->w, bias_in(worker, request->w), z);
@@ -115,9 +125,9 @@ static gdn_status predict(const gdn_model *model, const gdn_dataset *data, size_
     const gdn_status status =
         scratch ? gdn_csr_worker_open(&worker, scratch, &head, model, data, 0) : GDN_E_MEMORY;
     const gdn_float_mode caller = gdn_float_enter();
-    for (size_t done = 0; status == GDN_OK && done < count; done += GDN_BLOCK_ROWS) {
+    for (size_t done = 0; status == GDN_OK && done < count; done += FEW_ROWS) {
         const gdn_csr_rows x =
-            gdn_csr_rows_of(data, NULL, first + done, gdn_min_size(GDN_BLOCK_ROWS, count - done));
+            gdn_csr_rows_of(data, NULL, first + done, gdn_min_size(FEW_ROWS, count - done));
         worker.csr->multiply(&x, &worker.shape, model->w, bias_in(&worker, model->w),
                              worker.scores);
         kernels_of(model)->predictions(model, x.count, worker.scores,

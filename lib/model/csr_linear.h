@@ -5,9 +5,6 @@
 #include "model/csr_fit.h"
 #include "optimize/online.h"
 
-/* Whole registers, and few enough that their entries are still in cache for the gradient. */
-enum { GDN_BLOCK_ROWS = 32 };
-
 typedef struct {
     /* Applies row_loss to each row of z, and of rz unless it is NULL, with the example's weight
      * times `scale`. Returns the sum of the weighted losses. */

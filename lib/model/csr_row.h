@@ -87,22 +87,23 @@ GDN_INLINE void add_narrow(entries row, size_t width, const real *d, real *g) {
 
 enum { PANEL = 2 * LANES };
 
+/* Where `count` is above LANES, `high` ends with the panel, and so may overlap `low`. */
 typedef struct {
     vreal low, high;
 } panel;
 
 GDN_INLINE panel panel_load(const real *from, size_t count) {
     if (count <= LANES)
-        return (panel){vector_load_part(from, count), {0}};
-    return (panel){vector_load(from), vector_load_part(from + LANES, count - LANES)};
+        return (panel){vector_load_up_to(from, count), {0}};
+    return (panel){vector_load(from), vector_load(from + count - LANES)};
 }
 
 GDN_INLINE void panel_store(real *to, panel p, size_t count) {
     if (count <= LANES) {
-        vector_store_part(to, p.low, count);
+        vector_store_up_to(to, p.low, count);
     } else {
         vector_store(to, p.low);
-        vector_store_part(to + LANES, p.high, count - LANES);
+        vector_store(to + count - LANES, p.high);
     }
 }
 
@@ -135,11 +136,12 @@ GDN_INLINE void multiply_row(entries row, gdn_csr_shape shape, const real *w, co
         *y = dot_row(row, w) + (bias ? *bias : 0);
         return;
     }
+    if (shape.stride > shape.width)
+        vector_store(y + shape.stride - LANES, (vreal){0});
     for (size_t j = 0; j < shape.width; j += PANEL) {
         const size_t count = gdn_min_size(PANEL, shape.width - j);
         const panel start = bias ? panel_load(bias + j, count) : (panel){{0}, {0}};
-        panel_store(y + j, sum_panels(row, shape.width, w + j, count, start),
-                    gdn_min_size(PANEL, shape.stride - j));
+        panel_store(y + j, sum_panels(row, shape.width, w + j, count, start), count);
     }
 }
 

@@ -22,6 +22,7 @@ void *gdn_objective_allocate_like(const gdn_objective *inner, size_t size,
     objective->abilities = inner->abilities;
     objective->curvature = inner->curvature;
     objective->width = inner->width;
+    objective->density = inner->density;
     objective->segments = inner->segments;
     objective->segment_count = inner->segment_count;
     objective->mean_weight = inner->mean_weight;

@@ -103,6 +103,7 @@ struct gdn_objective {
     unsigned abilities;
     int32_t curvature; /* what GDN_CURVATURE_DEFAULT means; 0 for the Hessian */
     size_t width;      /* with GDN_SPARSE: divides n and every segment's length */
+    double density;    /* and how often an example names a row, on average */
     const gdn_segment *segments;
     size_t segment_count;
     double mean_weight;   /* what its examples' weights were divided by; 0 if they have none */

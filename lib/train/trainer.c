@@ -77,15 +77,22 @@ gdn_status gdn_trainer_open(gdn_trainer *trainer) {
     return gdn_batch_open(trainer);
 }
 
-/* Sparse steps are taken where the objective offers them, and either they are exact or the caller
- * asked for lazy ones. Dense steps give what is meant in every other case. */
+/* Whether a batch names so many rows that dense steps are quicker. */
+static bool batch_is_dense(const gdn_trainer *trainer) {
+    const double option = gdn_train_option(trainer, GDN_TRAIN_BATCH);
+    const double batch = option == GDN_BATCH_DEFAULT ? DEFAULT_BATCH : option;
+    return batch > 1 && batch * trainer->objective->density >= 1;
+}
+
+/* Sparse steps are taken where the objective offers them, and either they are exact and quicker or
+ * the caller asked for lazy ones. Dense steps give what is meant in every other case. */
 static gdn_status choose_sparse_steps(gdn_trainer *trainer) {
     gdn_optimizer *optimizer = trainer->optimizer;
     const gdn_objective *objective = trainer->objective;
     const gdn_sparse_mode mode = gdn_sparse_mode_of(optimizer);
     if (!(objective->abilities & GDN_SPARSE) || mode == GDN_SPARSE_DENSE ||
         gdn_train_option(trainer, GDN_TRAIN_BATCH) == GDN_BATCH_FULL ||
-        (mode == GDN_SPARSE_EXACT && !gdn_optimizer_rests(optimizer)))
+        (mode == GDN_SPARSE_EXACT && (!gdn_optimizer_rests(optimizer) || batch_is_dense(trainer))))
         return GDN_OK;
     return gdn_optimizer_start_holding(optimizer, objective->width);
 }

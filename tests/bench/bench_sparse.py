@@ -76,9 +76,9 @@ def online_row(data: Documents, penalty="l2", shuffle=True, average=False) -> Ro
     spec = f"epochs={EPOCHS} batch=1 order={'shuffle' if shuffle else 'sequential'}"
     method = f"sgd lr={LR} average={'polyak' if average else 'none'}"
 
-    # scikit-learn moves a sparse model's bias at a hundredth of the rate, which only the default
-    # shape can bear. Orders differ once shuffled.
-    biased = shuffle and data.classes == 2 and data.x.shape[1] == 47_236
+    # scikit-learn moves a sparse model's bias at a hundredth of the rate, so the runs
+    # that are in order, and can agree closely, have none.
+    biased = shuffle
     peer = SGDClassifier(
         "log_loss" if data.classes == 2 else "hinge",
         penalty=penalty,
@@ -97,8 +97,12 @@ def online_row(data: Documents, penalty="l2", shuffle=True, average=False) -> Ro
     peer_seconds = best_time(lambda: peer.fit(data.x, data.y), 0, 1)
     order = "shuffled" if shuffle else "in order"
     work = f"online {'averaged ' * average}{loss} epoch, {data.name}, {penalty}, {order}"
-    gap = np.linalg.norm(result["w"][: peer.coef_.size] - peer.coef_.T.ravel())
-    agree(work, 1 + gap / np.linalg.norm(peer.coef_), 1, 0.2 if shuffle else 0.02)
+    ours, theirs = result["w"][: peer.coef_.size], peer.coef_.T.ravel()
+    if data.classes == 2 and penalty == "l2" and not shuffle:
+        agree(work, ours, theirs, 0.01)
+    else:  # orders, rounding at the hinge's kink, and the two forms of L1 make the runs drift apart
+        agree(work, ours @ theirs / np.linalg.norm(ours), np.linalg.norm(theirs), 0.01)
+        agree(work, np.linalg.norm(ours), np.linalg.norm(theirs), 0.1)
     return Row(work, seconds / EPOCHS, "scikit-learn", peer_seconds / EPOCHS)
 
 
@@ -136,7 +140,7 @@ def batch_row(data: Documents, batch: int) -> Row:
 
 
 def gradient_row(data: Documents, threads: int) -> Row:
-    """The peers skip the loss itself, and PyTorch is given a second, transposed copy of the data."""
+    """The peers skip the loss itself, and PyTorch gets a second, transposed copy of the data."""
     x, y = data.x, data.y
     torch.set_num_threads(threads)
     forward, back = (

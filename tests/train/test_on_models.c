@@ -158,6 +158,9 @@ TEST(sparse_steps_are_taken_where_they_give_the_dense_result) {
         NEAR(GET(trainer, chosen, "sigma2"), GET(trainer, dense, "sigma2"), 1e-10);
         NEAR(largest_gap(GDN_F64, problem.n, take_result(chosen), take_result(dense)), 0, 1e-12);
     }
+    gdn_trainer *large = trained(NULL, "epochs=1 batch=25", "sgd", "", problem.objective);
+    HOLDS(GET(trainer, large, "sparse_steps") == 0);
+    gdn_trainer_destroy(large);
     gdn_trainer *lazy;
     OK(gdn_trainer_create(NULL, NULL, "adam sparse=lazy", problem.objective, &lazy));
     FAILS(regularize(lazy, "l2_ball"), GDN_E_STATE, "sparse=dense");
