@@ -11,6 +11,14 @@ typedef struct {
     bool transposed;
 } gdn_matrix;
 
+static inline gdn_matrix gdn_plain(const void *data, size_t stride) {
+    return (gdn_matrix){data, stride, false};
+}
+
+static inline gdn_matrix gdn_transposed(const void *data, size_t stride) {
+    return (gdn_matrix){data, stride, true};
+}
+
 /* Runs of `length` elements. Run i starts at data + r·stride, where r is list[i], or i if that is
  * NULL. */
 typedef struct {

@@ -1,5 +1,6 @@
-/* A network's objective. A batch is cut into shares, one for each worker, and a share into chunks.
- * Each share sums into arrays of its own, and those are then added in order. */
+/* A network's objective. A batch that is too large for slices.c is cut into shares, one for each
+ * worker, and a share into chunks. Each share sums into arrays of its own, and those are then added
+ * in order. */
 #include "base/float_mode.h"
 #include "model/pass.h"
 
@@ -14,6 +15,11 @@ typedef struct {
     double *totals[OUTPUTS];
     double loss;
 } share;
+
+typedef struct {
+    gdn_team team;
+    share *shares;
+} scratch;
 
 typedef struct {
     const gdn_evaluator *evaluator;
@@ -36,11 +42,15 @@ static gdn_status prepare(gdn_fit *fit) {
 static gdn_status open_dense(gdn_evaluator *evaluator) {
     const gdn_fit *fit = (const gdn_fit *)evaluator->objective;
     const gdn_model *model = fit->model;
-    const size_t capacity = evaluator->capacity, count = gdn_shares_of(model, capacity);
+    const size_t capacity = evaluator->capacity;
     const bool wanted[OUTPUTS] = {evaluator->wants & GDN_GRADIENT, evaluator->wants & GDN_HV};
-    GDN_OWN(evaluator, evaluator->scratch, count, sizeof(share));
+    GDN_OWN(evaluator, evaluator->scratch, 1, sizeof(scratch));
+    scratch *own = evaluator->scratch;
+    GDN_TRY(gdn_team_open(&own->team, evaluator, model, fit->data, evaluator->wants, capacity));
+    const size_t count = capacity > own->team.rows ? gdn_shares_of(model, capacity) : 1;
+    GDN_OWN(evaluator, own->shares, count, sizeof *own->shares);
     for (size_t s = 0; s < count; s++) {
-        share *part = (share *)evaluator->scratch + s;
+        share *part = &own->shares[s];
         GDN_TRY(gdn_workspace_open(&part->space, evaluator, model, fit->data, evaluator->wants,
                                    capacity));
         for (size_t o = 0; o < OUTPUTS; o++) {
@@ -133,7 +143,8 @@ static gdn_status join_shares(void *argument, size_t block, size_t worker) {
 static gdn_status evaluate_batch(gdn_evaluator *evaluator, gdn_request *request) {
     const gdn_model *model = ((const gdn_fit *)evaluator->objective)->model;
     gdn_context *context = model->handle.context;
-    batch job = {evaluator, gdn_pass_select(model), request, evaluator->scratch,
+    batch job = {evaluator, gdn_pass_select(model), request,
+                 ((scratch *)evaluator->scratch)->shares,
                  gdn_shares_of(model, gdn_min_size(request->count, evaluator->capacity))};
     GDN_TRY(gdn_parallel(context, job.share_count, sum_share, &job));
     if (job.share_count > 1 && request->gradient)
@@ -146,9 +157,12 @@ static gdn_status evaluate_batch(gdn_evaluator *evaluator, gdn_request *request)
 }
 
 static gdn_status evaluate_dense(gdn_evaluator *evaluator, gdn_request *request) {
+    const scratch *own = evaluator->scratch;
+    if (request->count <= own->team.rows)
+        return gdn_team_evaluate(&own->team, request);
     if (request->count > 1)
         return evaluate_batch(evaluator, request);
-    const gdn_workspace *space = &((const share *)evaluator->scratch)->space;
+    const gdn_workspace *space = &own->shares->space;
     const gdn_float_mode caller = gdn_float_enter();
     request->loss = gdn_pass_select(space->model)->evaluate(space, request, 1, false);
     gdn_float_leave(caller);

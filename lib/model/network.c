@@ -101,7 +101,7 @@ static gdn_status stack_layers(gdn_model *model, size_t hidden, const double *wi
     model->layers = hidden + 1;
     for (size_t l = 0, inputs = model->inputs; l < model->layers; l++) {
         const size_t units = l < hidden ? (size_t)widths[l] : model->loss.units;
-        model->network->layers[l] = (gdn_layer){inputs, units, model->n};
+        model->network->layers[l] = (gdn_layer){inputs, units, model->n, model->biased};
         GDN_TRY(add_part(model, l, inputs, units, false));
         if (model->biased)
             GDN_TRY(add_part(model, l, 1, units, true));

@@ -6,9 +6,10 @@
 
 typedef enum { GDN_RELU, GDN_TANH, GDN_SIGMOID, GDN_IDENTITY } gdn_activation;
 
-/* z = a W + b. W is inputs × units from weight `first`, and b follows it if the model is biased. */
+/* z = a W + b. W is inputs × units from weight `first`, and b follows it if it is biased. */
 typedef struct {
     size_t inputs, units, first;
+    bool biased;
 } gdn_layer;
 
 typedef struct gdn_network {

@@ -1,17 +1,42 @@
-/* A pass of some rows through a network, forward and back, on one thread. */
+/* A pass of some rows through a network, forward and back.
+ *
+ * Workers divide a large batch into shares of its rows (dense.c), and a small one into slices of
+ * each layer's inputs (slices.c). A lone worker has the one slice that holds them all. */
 #ifndef GDN_MODEL_PASS_H
 #define GDN_MODEL_PASS_H
 
+#include "kernel/product.h"
 #include "model/network.h"
 #include "regularize/dropout.h"
 
-/* One layer's values for each row of a chunk, `stride` apart. A register may be read or written
- * from any of them, and what the padding holds means nothing. R{x} is x's derivative along v. */
 typedef struct {
+    size_t first, count;
+} gdn_range;
+
+/* Part `index` of n things in `parts`, cut at multiples of `grain`. The last is never empty. */
+static inline gdn_range gdn_part_of(size_t n, size_t grain, size_t index, size_t parts) {
+    const size_t first = n * index / parts / grain * grain;
+    const size_t end = index + 1 < parts ? n * (index + 1) / parts / grain * grain : n;
+    return (gdn_range){first, end - first};
+}
+
+/* Values for all of a layer's units. A lone worker's are the arrays of its gdn_level. */
+typedef struct {
+    size_t stride;
+    void *z, *rz;         /* this slice's terms of the sums */
+    void *delta, *rdelta; /* shared by the slices */
+} gdn_whole;
+
+/* One layer's values for each row of a chunk, `stride` apart. A register may be read from any of
+ * them, and what the padding holds means nothing. R{x} is x's derivative along v. */
+typedef struct {
+    gdn_layer layer; /* this slice's rows of W; the last slice has the bias, which follows them */
+    gdn_range units; /* those whose values are here: this slice's inputs to the next layer */
     size_t stride;
     void *a, *ra;         /* the activations, and R{a} */
     void *delta, *rdelta; /* the loss's derivative by the sums z, and R{δ} */
     void *mask;           /* under dropout: 0 or 1/(1 − p) */
+    gdn_whole whole;
 } gdn_level;
 
 /* Memory for passes of up to `chunk` rows at a time. */
@@ -20,11 +45,29 @@ typedef struct {
     const gdn_dataset *data;
     size_t chunk;
     gdn_mask dropout, input_dropout;
-    size_t input_stride;
+    size_t input_stride, first_input;
+    gdn_range gathered;      /* the columns of dense data that are needed */
     void *clean, *corrupted; /* the rows before and after the model's own input noise and dropout */
     void *spare;             /* for the products that give a gradient */
     gdn_level levels[GDN_MAX_LAYERS];
 } gdn_workspace;
+
+/* A chunk's rows as the dataset gives them, and this slice's part of what the first layer sees. */
+typedef struct {
+    gdn_matrix clean, input;
+} gdn_intake;
+
+typedef struct {
+    gdn_workspace space;
+    gdn_intake intake;
+    double loss, *norms; /* its terms of the request's, with the loss unscaled */
+} gdn_slice;
+
+typedef struct {
+    gdn_slice *slices;
+    size_t count;
+    size_t rows; /* the largest batch that it takes; 0 if it has no slices */
+} gdn_team;
 
 typedef struct {
     /* Answers `request`, of at most a chunk of rows, with sums that are each times `scale`, and
@@ -32,6 +75,10 @@ typedef struct {
      * there. */
     double (*evaluate)(const gdn_workspace *space, const gdn_request *request, double scale,
                        bool adding);
+
+    /* One slice's part in a stage: one for each layer going forward, one for the loss, and one for
+     * each layer going back. A stage may begin once all the slices have ended the one before. */
+    void (*run_stage)(const gdn_team *team, size_t index, const gdn_request *request, size_t stage);
 
     /* Writes the activations of layer `layer`, counted from 1, or the predictions if that is 0, for
      * at most a chunk of rows. */
@@ -51,7 +98,13 @@ GDN_DECLARE_VARIANTS(gdn_pass_kernels, gdn_pass);
 gdn_status gdn_workspace_open(gdn_workspace *space, void *owner, const gdn_model *model,
                               const gdn_dataset *data, unsigned wants, size_t rows);
 
-/* How many workers are worth giving a part of these rows. */
+/* The same for a team, which stays empty where slices would not pay. */
+gdn_status gdn_team_open(gdn_team *team, void *owner, const gdn_model *model,
+                         const gdn_dataset *data, unsigned wants, size_t rows);
+
+gdn_status gdn_team_evaluate(const gdn_team *team, gdn_request *request);
+
+/* How many workers are worth giving a share of these rows. */
 size_t gdn_shares_of(const gdn_model *model, size_t rows);
 
 static inline const gdn_pass_kernels *gdn_pass_select(const gdn_model *model) {

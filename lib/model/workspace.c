@@ -1,11 +1,11 @@
-/* How a network's rows are cut into shares and chunks, and the memory that a chunk needs. */
+/* How a network's work is cut into shares, slices and chunks, and the memory that each needs. */
 #include "kernel/large_product.h"
 #include "model/pass.h"
 
 size_t gdn_shares_of(const gdn_model *model, size_t rows) {
     /* Each share reads all the weights and writes a whole gradient, which fewer rows do not repay;
      * and waking a worker costs about as much as this many multiplications. */
-    enum { FEWEST_ROWS = 16, LEAST_WORK = 1 << 18 };
+    enum { FEWEST_ROWS = 16, LEAST_WORK = 1 << 20 };
     if (rows < 2 * (size_t)FEWEST_ROWS)
         return 1;
     const size_t fewest = gdn_max_size(FEWEST_ROWS, LEAST_WORK / model->n);
@@ -32,55 +32,132 @@ static size_t chunk_for(const gdn_model *model) {
     return rows < GRAIN / 8 ? GRAIN / 8 : gdn_min_size(LONGEST, (rows + GRAIN - 1) / GRAIN * GRAIN);
 }
 
-static gdn_status own_rows(const gdn_workspace *space, void *owner, size_t stride, void **rows) {
-    GDN_OWN(owner, *rows, space->chunk * stride + GDN_ROW_PADDING,
-            gdn_dtype_size(space->model->dtype));
+/* Which slice a workspace is for. */
+typedef struct {
+    gdn_workspace *space;
+    void *owner;
+    unsigned wants;
+    size_t index, count;
+    const gdn_workspace *leader; /* the first slice, which may be this one */
+} opening;
+
+/* Slices meet at whole cache lines. */
+static gdn_range slice_of(const opening *o, size_t width) {
+    return gdn_part_of(width, GDN_ROW_PADDING / sizeof(float), o->index, o->count);
+}
+
+static gdn_status own_rows(const opening *o, size_t stride, void **rows) {
+    GDN_OWN(o->owner, *rows, o->space->chunk * stride + GDN_ROW_PADDING,
+            gdn_dtype_size(o->space->model->dtype));
     return GDN_OK;
 }
 
-static gdn_status open_level(gdn_workspace *space, void *owner, unsigned wants, size_t l) {
-    const gdn_model *model = space->model;
-    gdn_level *level = &space->levels[l];
-    const gdn_layer *layer = &model->network->layers[l];
-    if (gdn_blis_suits(space->chunk, layer->units, layer->inputs) ||
-        gdn_blis_suits(space->chunk, layer->inputs, layer->units))
+/* Values, and their derivatives along v if those are wanted. */
+static gdn_status own_pair(const opening *o, size_t stride, void **values, void **tangents) {
+    GDN_TRY(own_rows(o, stride, values));
+    return o->wants & GDN_HV ? own_rows(o, stride, tangents) : GDN_OK;
+}
+
+static gdn_status open_hidden(const opening *o, gdn_level *level) {
+    level->units = slice_of(o, level->layer.units);
+    level->stride = stride_for(o->space->model->dtype, level->units.count, PACKED_WIDTH);
+    GDN_TRY(own_pair(o, level->stride, &level->a, &level->ra));
+    if (o->wants & GDN_GRADIENT)
+        GDN_TRY(own_pair(o, level->stride, &level->delta, &level->rdelta));
+    return o->space->model->network->dropout > 0 ? own_rows(o, level->stride, &level->mask)
+                                                 : GDN_OK;
+}
+
+static gdn_status open_whole(const opening *o, size_t l) {
+    gdn_level *level = &o->space->levels[l];
+    gdn_whole *whole = &level->whole;
+    if (o->index > 0)
+        *whole = o->leader->levels[l].whole;
+    whole->stride = stride_for(o->space->model->dtype, level->layer.units, 1);
+    GDN_TRY(own_pair(o, whole->stride, &whole->z, &whole->rz));
+    return o->index == 0 ? own_pair(o, whole->stride, &whole->delta, &whole->rdelta) : GDN_OK;
+}
+
+static gdn_status open_level(const opening *o, size_t l) {
+    const gdn_model *model = o->space->model;
+    gdn_level *level = &o->space->levels[l];
+    const gdn_layer all = model->network->layers[l];
+    const gdn_range inputs = slice_of(o, all.inputs);
+    level->layer = (gdn_layer){inputs.count, all.units, all.first + inputs.first * all.units,
+                               all.biased && o->index + 1 == o->count};
+    if (gdn_blis_suits(o->space->chunk, all.units, inputs.count) ||
+        gdn_blis_suits(o->space->chunk, inputs.count, all.units))
         gdn_blis_warm(model->network->isa, model->dtype);
-    level->stride =
-        stride_for(model->dtype, layer->units, l + 1 < model->layers ? PACKED_WIDTH : 1);
-    GDN_TRY(own_rows(space, owner, level->stride, &level->a));
-    if (wants & GDN_HV)
-        GDN_TRY(own_rows(space, owner, level->stride, &level->ra));
-    if (l + 1 == model->layers) {
+    if (l + 1 < model->layers) {
+        GDN_TRY(open_hidden(o, level));
+    } else if (o->count == 1) {
+        level->stride = stride_for(model->dtype, all.units, 1);
+        GDN_TRY(own_pair(o, level->stride, &level->a, &level->ra));
         level->delta = level->a; /* the loss turns the one into the other */
         level->rdelta = level->ra;
-        return GDN_OK;
     }
-    if (wants & GDN_GRADIENT)
-        GDN_TRY(own_rows(space, owner, level->stride, &level->delta));
-    if (wants & GDN_HV)
-        GDN_TRY(own_rows(space, owner, level->stride, &level->rdelta));
-    if (model->network->dropout > 0)
-        GDN_TRY(own_rows(space, owner, level->stride, &level->mask));
+    level->whole = (gdn_whole){level->stride, level->a, level->ra, level->delta, level->rdelta};
+    return o->count > 1 ? open_whole(o, l) : GDN_OK;
+}
+
+/* The workspace has its model, data and chunk. */
+static gdn_status open_space(const opening *o) {
+    gdn_workspace *space = o->space;
+    const gdn_model *model = space->model;
+    const gdn_network *network = model->network;
+    const gdn_context *context = model->handle.context;
+    space->dropout = gdn_mask_of(context, model->dtype, network->dropout, network->seed);
+    space->input_dropout =
+        gdn_mask_of(context, model->dtype, network->input_dropout, network->seed);
+    const bool corrupting = network->input_dropout > 0 || network->input_noise > 0;
+    const gdn_range inputs = slice_of(o, model->inputs);
+    space->first_input = inputs.first;
+    space->gathered =
+        corrupting || model->kind->unsupervised ? (gdn_range){0, model->inputs} : inputs;
+    space->input_stride = stride_for(model->dtype, model->inputs, 1);
+    GDN_TRY(own_rows(o, space->input_stride, &space->clean));
+    if (corrupting)
+        GDN_TRY(own_rows(o, space->input_stride, &space->corrupted));
+    if (o->wants & GDN_GRADIENT)
+        GDN_OWN(o->owner, space->spare, GDN_SPARE_ROWS, GDN_SPARE_ROW_BYTES);
+    for (size_t l = 0; l < model->layers; l++)
+        GDN_TRY(open_level(o, l));
     return GDN_OK;
 }
 
 gdn_status gdn_workspace_open(gdn_workspace *space, void *owner, const gdn_model *model,
                               const gdn_dataset *data, unsigned wants, size_t rows) {
-    const gdn_network *network = model->network;
-    const gdn_context *context = model->handle.context;
-    space->model = model;
-    space->data = data;
-    space->chunk = gdn_min_size(rows, chunk_for(model));
-    space->dropout = gdn_mask_of(context, model->dtype, network->dropout, network->seed);
-    space->input_dropout =
-        gdn_mask_of(context, model->dtype, network->input_dropout, network->seed);
-    space->input_stride = stride_for(model->dtype, model->inputs, 1);
-    GDN_TRY(own_rows(space, owner, space->input_stride, &space->clean));
-    if (network->input_dropout > 0 || network->input_noise > 0)
-        GDN_TRY(own_rows(space, owner, space->input_stride, &space->corrupted));
-    if (wants & GDN_GRADIENT)
-        GDN_OWN(owner, space->spare, GDN_SPARE_ROWS, GDN_SPARE_ROW_BYTES);
+    *space = (gdn_workspace){model, data, gdn_min_size(rows, chunk_for(model))};
+    return open_space(&(opening){space, owner, wants, 0, 1, space});
+}
+
+/* What costs is memory that one core writes and another reads. Between shares that is the weights
+ * and their gradient; between slices, each unit's z and δ for each row. */
+static size_t most_rows_for_slices(const gdn_model *model) {
+    size_t units = 0;
     for (size_t l = 0; l < model->layers; l++)
-        GDN_TRY(open_level(space, owner, wants, l));
+        units += model->network->layers[l].units;
+    return gdn_min_size(model->n / (2 * units), 2 * chunk_for(model));
+}
+
+gdn_status gdn_team_open(gdn_team *team, void *owner, const gdn_model *model,
+                         const gdn_dataset *data, unsigned wants, size_t rows) {
+    enum { FEWEST_WEIGHTS = 1 << 14 }; /* in a slice, to repay a meeting at every layer */
+    const size_t count =
+        gdn_min_size(gdn_context_threads(model->handle.context), model->n / FEWEST_WEIGHTS);
+    const size_t most = gdn_min_size(rows, most_rows_for_slices(model));
+    /* Each slice would have to augment every row. */
+    if (count < 2 || most == 0 || data->augment)
+        return GDN_OK;
+    *team = (gdn_team){NULL, count, most};
+    GDN_OWN(owner, team->slices, count, sizeof *team->slices);
+    for (size_t s = 0; s < count; s++) {
+        gdn_slice *slice = &team->slices[s];
+        slice->space = (gdn_workspace){model, data, most};
+        GDN_TRY(
+            open_space(&(opening){&slice->space, owner, wants, s, count, &team->slices->space}));
+        if (wants & GDN_NORMS)
+            GDN_OWN(owner, slice->norms, most, sizeof *slice->norms);
+    }
     return GDN_OK;
 }

@@ -14,8 +14,9 @@ typedef struct {
     const size_t *examples;
     size_t first;
     size_t width, stride;
-    size_t column;        /* 0, or where this part of one long row begins: a multiple of 4 */
+    size_t column;        /* 0, or where these parts of longer rows begin: a multiple of 4 */
     size_t numbered_from; /* added to each example's number */
+    size_t whole_width;   /* of the rows that these are parts of; 0 for `width` */
 } gdn_mask_rows;
 
 typedef struct gdn_mask gdn_mask;

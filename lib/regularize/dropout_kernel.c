@@ -31,7 +31,9 @@ GDN_INLINE void mask_piece(vwords words, uint32_t threshold, real scale, size_t 
 static void apply(const gdn_mask *mask, uint64_t key, const gdn_mask_rows *batch, const void *in,
                   void *out) {
     const gdn_mask_rows rows = *batch;
-    const uint64_t seed = mask->seed, row_blocks = (rows.width + BLOCK_WORDS - 1) / BLOCK_WORDS;
+    const uint64_t seed = mask->seed,
+                   row_blocks =
+                       (gdn_max_size(rows.width, rows.whole_width) + BLOCK_WORDS - 1) / BLOCK_WORDS;
     const uint32_t threshold = mask->threshold;
     const real scale = (real)mask->scale, *x = in;
     real *y = out;

@@ -14,6 +14,7 @@ static const model_shape shapes[] = {
     {"linear", ROWS, 3, 3},
     {"logistic", ROWS, 19, 2, 0, true},
     {"logistic", ROWS, 3, 18},
+    {"logistic", ROWS, 2, 35, 0, true},
     {"mlp hidden=7,5", ROWS, 4, 3},
     {"mlp hidden=6,1,3 activation=tanh", ROWS, 4, 2, 0, true},
     {"mlp hidden=17 activation=sigmoid", ROWS, 3, 0, 2},
@@ -202,6 +203,39 @@ LOOP_TEST(every_variant_agrees, variant_count()) {
 TEST(threads_share_a_large_batch_without_changing_its_answer) {
     const model_shape shape = {"mlp hidden=130 dropout=0.2", 1201, 140, 5, 0, true};
     compare_with_baseline(new_context("threads=3"), GDN_F64, shape, 1e-13);
+}
+
+/* Each has enough weights for three slices. Some have layers too narrow to go round. */
+static const model_shape sliced[] = {
+    {"mlp hidden=130,7,50 activation=tanh dropout=0.2", 21, 400, 5, 0, true},
+    {"mlp hidden=230,230 dropout=0.4", 2, 3, 0, 1},
+    {"mlp hidden=170 input_dropout=0.3", 1, 301, 2, 0, false, 0.5},
+    {"autoencoder hidden=90 activation=sigmoid input_noise=0.1", 13, 299},
+    {"linear bias=0", 9, 50001, 0, 1},
+};
+
+LOOP_TEST(threads_slice_a_small_batch_without_changing_its_answer, COUNT(sliced)) {
+    compare_with_baseline(new_context("threads=3"), GDN_F64, sliced[_i], 1e-12);
+    compare_with_baseline(new_context("threads=2"), GDN_F32, sliced[_i], 2e-5);
+}
+
+LOOP_TEST(threads_repeat_their_bits_and_give_the_same_loss_alone, 2) {
+    const size_t count = _i ? 300 : 40;
+    const model_shape shape = {"mlp hidden=130 dropout=0.2", count, 300, 5};
+    model_case c = open_model_case(new_context("threads=2"), GDN_F32, shape);
+    size_t *rows = new_bytes(count * sizeof *rows);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = i * 7 % count;
+    const answer first = ask(&c, count, rows, c.w, NULL, 0);
+    HOLDS(same_bits(GDN_F32, c.n, first.gradient, ask(&c, count, rows, c.w, NULL, 0).gradient));
+    double loss;
+    OK(gdn_objective_evaluate(c.objective, count, rows, KEY, GDN_F32, c.n, c.w, &loss, NULL));
+    NEAR(loss, first.loss, 0);
+    model_case lone = open_model_case(NULL, GDN_F32, shape);
+    NEAR(largest_gap(GDN_F32, c.n, first.gradient, ask(&lone, count, rows, c.w, NULL, 0).gradient),
+         0, 1e-5);
+    close_model_case(&lone);
+    close_model_case(&c);
 }
 
 LOOP_TEST(float32_loses_nothing_over_sixty_thousand_rows_with_or_without_threads, 2) {
