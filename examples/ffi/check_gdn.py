@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import io
 import os
 import signal
 import tempfile
@@ -158,7 +159,8 @@ class Callbacks(unittest.TestCase):
         trainer = gdn.Trainer("epochs=100 batch=20", "sgd lr=0.1 schedule=cosine", objective, w)
         trainer.regularize("l2 alpha=0.1")
         self.assertEqual(trainer.run(lambda: trainer["epoch"] == 2), "cancelled")
-        self.assertEqual(trainer.run(), "limit")
+        log: Any = io.StringIO()
+        self.assertEqual(trainer.run(lambda: log.write(".")), "limit")
         trainer.result(w)
         assert_allclose(w, expected, atol=1e-2)
 

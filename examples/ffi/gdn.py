@@ -390,7 +390,8 @@ class Objective(Handle):
 
 def _progress(report: Progress) -> Any:
     def call(_: None, run: int, cancel: int) -> None:
-        c_int32.from_address(cancel).value = bool(report and report())
+        answer = report() if report else None  # `lambda: log.write(...)` gives a number, not True
+        c_int32.from_address(cancel).value = isinstance(answer, bool | np.bool_) and bool(answer)
 
     return _callback("ppp", call)
 
