@@ -8,8 +8,8 @@
 
 GDN_INLINE gdn_mask_rows mask_rows(const gdn_request *request, gdn_range columns, size_t width,
                                    size_t stride) {
-    return (gdn_mask_rows){request->count, request->rows, request->first,      columns.count,
-                           stride,         columns.first, .whole_width = width};
+    return (gdn_mask_rows){request->count, request->rows, request->first,         columns.count,
+                           stride,         columns.first, request->numbered_from, width};
 }
 
 GDN_INLINE const real *dense_row(const gdn_dataset *data, size_t row) {
@@ -58,8 +58,8 @@ GDN_INLINE gdn_matrix gather(const gdn_workspace *space, const gdn_request *requ
         const size_t row = gdn_row_of(request, i);
         real *to = (real *)space->clean + i * space->input_stride;
         if (augmenting)
-            gdn_augment_row(data->augment, request->key, row, REAL_DTYPE, data->columns,
-                            dense_row(data, row), to);
+            gdn_augment_row(data->augment, request->key, request->numbered_from + row, REAL_DTYPE,
+                            data->columns, dense_row(data, row), to);
         else if (data->x)
             memcpy(to + columns.first, dense_row(data, row) + columns.first,
                    columns.count * sizeof *to);
@@ -78,7 +78,8 @@ static gdn_matrix corrupt(const gdn_workspace *space, const gdn_request *request
         real *to = (real *)space->corrupted + i * stride;
         if (network->input_noise > 0)
             gdn_corrupt_row(space->model->handle.context, network->input_noise, network->seed,
-                            request->key, gdn_row_of(request, i), REAL_DTYPE, width, from, to);
+                            request->key, request->numbered_from + gdn_row_of(request, i),
+                            REAL_DTYPE, width, from, to);
         else
             memcpy(to, from, width * sizeof *to);
     }

@@ -166,6 +166,41 @@ LOOP_TEST(a_batch_is_the_mean_of_its_examples_and_has_their_norms, COUNT(shapes)
     close_model_case(&c);
 }
 
+/* A shard that starts at example 4 of all must draw for its rows what the whole dataset does. */
+LOOP_TEST(a_shards_draws_follow_its_examples_numbers_among_all, 2) {
+    enum { SKIPPED = 4, INPUTS = 6, REST = ROWS - SKIPPED };
+    const char *spec = "autoencoder hidden=5 dropout=0.3 input_dropout=0.2 input_noise=0.1";
+    model_case c = open_model_case(NULL, GDN_F64, (model_shape){spec, ROWS, INPUTS});
+    gdn_augment *augment = NULL;
+    if (_i)
+        OK(gdn_augment_create(NULL, "noise=0.5", &augment));
+    double losses[2];
+    for (size_t skipped = 0; skipped <= SKIPPED; skipped += SKIPPED) {
+        gdn_dataset *data;
+        gdn_objective *objective;
+        gdn_evaluator *evaluator;
+        OK(gdn_dataset_create_dense(NULL, GDN_F64, ROWS - skipped, INPUTS,
+                                    (double *)c.x + skipped * INPUTS, &data));
+        OK(gdn_dataset_set_augment(data, augment));
+        OK(gdn_model_objective(c.model, data, &objective));
+        OK(gdn_evaluator_create(objective, 0, REST, &evaluator));
+        gdn_request request = {.w = c.w,
+                               .first = SKIPPED - skipped,
+                               .count = REST,
+                               .training = true,
+                               .key = KEY,
+                               .numbered_from = skipped};
+        OK(gdn_evaluate(evaluator, &request));
+        losses[skipped > 0] = request.loss;
+        gdn_release(evaluator);
+        gdn_objective_destroy(objective);
+        gdn_dataset_destroy(data);
+    }
+    NEAR(losses[1], losses[0], 0);
+    gdn_augment_destroy(augment);
+    close_model_case(&c);
+}
+
 static void agree(gdn_dtype dtype, size_t n, const void *got, const double *expected,
                   double tolerance) {
     double largest = 0;
