@@ -364,9 +364,9 @@ class Objective(Handle):
         def answer(_: None, request: int) -> None:
             arguments = [over(_c("request_weights", "p", "p")(request)).copy()]
             if examples is not None:
-                row = functools.partial(_c("request_row", "pz", "z"), request)
-                count = _c("request_count", "p", "z")(request)
-                arguments.append(np.fromiter(map(row, range(count)), np.intp, count))
+                rows = np.empty(_c("request_count", "p", "z")(request), np.intp)
+                _c("request_rows", "pp", "")(request, _address(rows, rows, True))
+                arguments.append(rows)
             loss, gradient = function(*arguments)
             if np.shape(gradient) != axes:
                 raise ValueError(f"the gradient has shape {np.shape(gradient)}, not {axes}")

@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 libraries=${PREFIX:-/usr/local}/lib python=${PYTHON:-/usr/bin/python3}
 [[ -e $libraries/libgdn.so.1 ]] || { echo "$libraries holds no libgdn.so.1" >&2; exit 1; }
 export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} PYTHONDONTWRITEBYTECODE=1
-unset GDN_LIBRARY MAKEFLAGS # rustc would look for make's job server
+unset GDN_LIBRARY MAKEFLAGS MFLAGS # rustc would look for make's job server
 
 echo "== Python"
 "$python" check_gdn.py

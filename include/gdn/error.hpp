@@ -23,6 +23,7 @@ class error : public std::runtime_error {
 public:
     error(gdn_status code, const std::string &message) : runtime_error(message), status_(code) {}
     gdn_status status() const noexcept { return status_; }
+    const char *status_name() const noexcept { return gdn_status_name(status_); }
 
 private:
     gdn_status status_;

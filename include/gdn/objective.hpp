@@ -55,6 +55,11 @@ public:
 
     size_t count() const noexcept { return gdn_request_count(asked_); }
     size_t row(size_t i) const noexcept { return gdn_request_row(asked_, i); }
+    std::vector<size_t> rows() const {
+        std::vector<size_t> all(count());
+        gdn_request_rows(asked_, all.data());
+        return all;
+    }
     bool training() const noexcept { return gdn_request_training(asked_) != 0; }
     uint64_t key() const noexcept { return gdn_request_key(asked_); }
     size_t worker() const noexcept { return gdn_request_worker(asked_); }

@@ -52,6 +52,9 @@ public:
         check(gdn_trainer_update_model(native(), trained.native()));
     }
     double objective_value() { return detail::fetch(gdn_trainer_objective_value, native()); }
+    double objective_at(view w) {
+        return detail::fetch(gdn_trainer_objective_at, native(), w.dtype, w.n, w.data);
+    }
 };
 
 class race : public detail::readable<gdn_race, gdn_race_destroy, gdn_race_get> {

@@ -52,6 +52,7 @@ void failures_throw_their_status_and_message() {
     EXPECT_FAILS(GDN_E_ARGUMENT, "differ", sgd.step(w, doubles()));
     EXPECT_FAILS(GDN_E_ARGUMENT, "'rate'", sgd.try_get("rate"));
     EXPECT(w == doubles{1, 2});
+    EXPECT(gdn::error(GDN_E_IO, "").status_name() == std::string("GDN_E_IO"));
 }
 
 void handles_move_and_cross_to_c() {

@@ -66,6 +66,8 @@ void an_objective_answers_requests() {
         return batch.training() && batch.worker() == 0 ? static_cast<double>(batch.key()) : -1;
     });
     EXPECT(echo.evaluate(w) == -1 && echo.evaluate(w, {}, {std::nullopt, 7}) == 7);
+    gdn::objective last_row("examples=9", w, [](const auto &batch) { return batch.rows().back(); });
+    EXPECT(last_row.evaluate(w, {}, {std::vector<size_t>{8, 2, 5}}) == 5);
 }
 
 void a_plain_function_is_checked_and_minimised() {

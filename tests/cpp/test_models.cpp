@@ -19,6 +19,7 @@ void a_model_is_trained_and_predicts() {
     trainer.run();
     trainer.update_model(model);
     EXPECT(!trainer.optimizer() && trainer.objective_value() < 1e-9);
+    EXPECT(near(trainer.objective_at(doubles{2, 3}), 2));
     EXPECT(near(model.weights<double>()[0], 2, 1e-4) && model.segments().back().is_bias);
     EXPECT_FAILS(GDN_E_ARGUMENT, "float32", model.weights<float>());
 
