@@ -52,7 +52,9 @@ struct gdn_optimizer {
     double memory[GDN_MAX_SCALARS];
     double grad_norm;
     gdn_plateau plateau;
-    double boost;       /* a trainer's factor on lr, where lr follows the batch size */
+    double boost; /* a trainer's factor on lr, where lr follows the batch size */
+    bool weighs;  /* steps are to find `fall`, at some cost */
+    double fall; /* Σ rateᵢ·gᵢ²: what a step on a steady g takes off the loss, to first order */
     double accumulated; /* the weight of the micro-batches that wait for a step */
 
     gdn_terms terms;

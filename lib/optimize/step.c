@@ -155,14 +155,40 @@ static gdn_status conclude(const gdn_stepping *stepping, const gdn_piece *piece,
     return GDN_OK;
 }
 
+/* Applies the rule and returns Σ rateᵢ·gᵢ². It goes in parts whose rates fit on the stack. */
+static double apply_and_weigh(const gdn_stepping *stepping, const gdn_piece *piece) {
+    enum { PART = 1024 };
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    const gdn_dtype dtype = optimizer->dtype;
+    union {
+        float narrow[PART];
+        double wide[PART];
+    } rates;
+    double fall = 0;
+    for (size_t done = 0; done < piece->count; done += PART) {
+        const gdn_piece part = {piece->zone,
+                                piece->offset + done,
+                                gdn_min_size(PART, piece->count - done),
+                                gdn_at(dtype, piece->w, done),
+                                gdn_at(dtype, piece->g, done),
+                                gdn_at(dtype, piece->hv, done)};
+        gdn_span span = span_of(stepping, &part);
+        span.metric = span.metric ? span.metric : &rates;
+        optimizer->rule->apply(&stepping->step, &span);
+        fall += optimizer->kernels->weigh(span.count, span.metric, span.g);
+    }
+    return fall;
+}
+
 static gdn_status apply(const gdn_stepping *stepping, const gdn_piece *piece, double *sums) {
-    (void)sums;
     const gdn_optimizer *optimizer = stepping->optimizer;
     const gdn_span span = span_of(stepping, piece);
     const size_t bytes = span.count * gdn_dtype_size(optimizer->dtype);
     if (span.g && span.before)
         memcpy((void *)span.before, span.w, bytes);
-    if (span.g)
+    if (span.g && optimizer->weighs)
+        sums[0] += apply_and_weigh(stepping, piece);
+    else if (span.g)
         optimizer->rule->apply(&stepping->step, &span);
     else if (span.metric)
         memset(span.metric, 0, bytes);
@@ -190,7 +216,7 @@ gdn_status gdn_step_run(gdn_stepping *stepping) {
     stepping->average_share =
         averages ? gdn_average_share(optimizer->settings.shared, optimizer->steps) : 0;
 
-    double norm, unused[GDN_MAX_SCALARS] = {0};
+    double norm, applied[GDN_MAX_SCALARS] = {0}, unused[GDN_MAX_SCALARS] = {0};
     GDN_TRY(admit(stepping, &norm));
     if (rule->survey)
         GDN_TRY(stepping->walk(stepping, survey, step->sums));
@@ -198,16 +224,17 @@ gdn_status gdn_step_run(gdn_stepping *stepping) {
         GDN_TRY(rule->prepare(step));
 
     if (optimizer->arrays->metric) {
-        GDN_TRY(stepping->walk(stepping, apply, unused));
+        GDN_TRY(stepping->walk(stepping, apply, applied));
         stepping->project(stepping);
         if (averages || rule->settle)
             GDN_TRY(stepping->walk(stepping, conclude, unused));
     } else {
-        GDN_TRY(stepping->walk(stepping, averages ? apply_and_conclude : apply, unused));
+        GDN_TRY(stepping->walk(stepping, averages ? apply_and_conclude : apply, applied));
     }
 
     optimizer->steps++;
     optimizer->grad_norm = norm;
+    optimizer->fall = applied[0] * fabs(step->scale);
     memcpy(optimizer->memory, step->memory, sizeof step->memory);
     return GDN_OK;
 }

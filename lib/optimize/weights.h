@@ -28,6 +28,9 @@ typedef struct gdn_weight_kernels {
     /* average ← average + share·(w − average), or w where it was NaN. */
     void (*average)(size_t n, double share, const void *w, void *average);
 
+    /* Σ metricᵢ·gᵢ² */
+    double (*weigh)(size_t n, const void *metric, const void *g);
+
     /* How many rows at the head of the list are among the `length` from `first`. */
     size_t (*count_within)(size_t count, const uint32_t *rows, uint32_t first, uint32_t length);
 

@@ -13,6 +13,17 @@ static void average(size_t n, double share, const void *weights, void *averages)
     }
 }
 
+static double weigh(size_t n, const void *rates, const void *gradient) {
+    const real *metric = rates, *g = gradient;
+    vreal sum = {0};
+    for (size_t i = 0; i < n; i += LANES) {
+        const size_t count = gdn_min_size(LANES, n - i);
+        const vreal part = vector_load_part(g + i, count);
+        sum = vector_multiply_add(vector_load_part(metric + i, count) * part, part, sum);
+    }
+    return (double)vector_sum(sum);
+}
+
 GDN_INLINE size_t row_at(const gdn_rows *rows, size_t r) {
     return rows->listed ? rows->listed[r] : rows->first + r;
 }
@@ -255,4 +266,5 @@ static void charge(const gdn_rows *rows, const gdn_arrears *owed, const void *me
 }
 
 const gdn_weight_kernels GDN_VARIANT(gdn_weights) = {
-    average, count_within, gather, scatter, read_weights, read_average, pay, write_weights, charge};
+    average,      weigh,        count_within, gather,        scatter,
+    read_weights, read_average, pay,          write_weights, charge};

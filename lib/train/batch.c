@@ -1,15 +1,6 @@
-/* The batch size, and what follows it.
- *
- * Below the noise scale B, a batch of k makes about k times the progress of one example, and above
- * it little more than a batch of B does (McCandlish, Kaplan, Amodei et al. 2018). So batch=auto
- * moves k towards batch_share·B, and multiplies lr by (k/batch_min)^lr_power. */
+/* The batch size, and what follows it: the evaluator's room, a schedule's period, and under
+ * batch=auto the factor on lr. */
 #include "train/trainer.h"
-
-#include <string.h>
-
-/* The batch goes this share of the way to its aim at each step, on a logarithmic scale. The noise
- * scale is a ratio of noisy estimates, and a few steps of it should not move lr far. */
-static const double pace = 0.02;
 
 static bool is_auto(const gdn_trainer *trainer) {
     return gdn_train_option(trainer, GDN_TRAIN_BATCH) == GDN_BATCH_AUTO;
@@ -45,21 +36,39 @@ void gdn_batch_fit_period(gdn_trainer *trainer) {
     schedule[GDN_PERIOD] = fmax(steps - schedule[GDN_WARMUP], 1);
 }
 
-static void resize(gdn_trainer *trainer) {
-    const double least = gdn_train_option(trainer, GDN_TRAIN_BATCH_MIN);
-    const double most = gdn_train_option(trainer, GDN_TRAIN_BATCH_MAX);
-    double size = gdn_train_option(trainer, GDN_TRAIN_BATCH);
+static gdn_control_limits limits_of(const gdn_trainer *trainer) {
+    const double *option = trainer->settings.shared;
+    return (gdn_control_limits){(double)within_data(trainer, option[GDN_TRAIN_BATCH_MIN]),
+                                (double)within_data(trainer, option[GDN_TRAIN_BATCH_MAX]),
+                                option[GDN_TRAIN_STEP_COST], option[GDN_TRAIN_LR_BOOST],
+                                trainer->optimizer->rule->direction != NULL};
+}
+
+/* The short last batch of an epoch gets a short step. */
+static void take_control(gdn_trainer *trainer, const gdn_control_limits *limits) {
+    const gdn_control *control = &trainer->figures.control;
+    trainer->batch = gdn_control_batch(control, limits);
+    trainer->optimizer->boost = gdn_control_boost(
+        control, limits,
+        gdn_min_size(trainer->batch, trainer->objective->examples - trainer->position));
+    trainer->optimizer->weighs = gdn_control_weighs(control);
+}
+
+static gdn_status resize(gdn_trainer *trainer) {
     if (is_auto(trainer)) {
-        const double wanted = trainer->figures.wanted_batch =
-            fmin(fmax(trainer->figures.wanted_batch, least), most);
-        size = fmin(fmax(wanted < 32 ? round(wanted) : 8 * round(wanted / 8), least), most);
-    }
-    trainer->batch = within_data(trainer, size);
-    if (trainer->optimizer) {
-        const double growth = is_auto(trainer) ? fmax((double)trainer->batch / least, 1) : 1;
-        trainer->optimizer->boost = pow(growth, gdn_train_option(trainer, GDN_TRAIN_LR_POWER));
+        const gdn_control_limits limits = limits_of(trainer);
+        if (!gdn_control_open(&trainer->figures.control, &limits))
+            return GDN_FAIL(GDN_E_FORMAT, "the saved state of batch=auto is not that of a run");
+        take_control(trainer, &limits);
+    } else {
+        trainer->batch = within_data(trainer, gdn_train_option(trainer, GDN_TRAIN_BATCH));
+        if (trainer->optimizer) {
+            trainer->optimizer->boost = 1;
+            trainer->optimizer->weighs = false;
+        }
     }
     gdn_batch_fit_period(trainer);
+    return GDN_OK;
 }
 
 static gdn_status open_noise_scale(gdn_trainer *trainer) {
@@ -106,8 +115,30 @@ gdn_status gdn_batch_open(gdn_trainer *trainer) {
     GDN_TRY(open_evaluator(
         trainer,
         within_data(trainer, option[is_auto(trainer) ? GDN_TRAIN_BATCH_MAX : GDN_TRAIN_BATCH])));
-    resize(trainer);
-    return GDN_OK;
+    return resize(trainer);
+}
+
+static void steer(gdn_trainer *trainer, const gdn_request *request, double norm2) {
+    const gdn_optimizer *optimizer = trainer->optimizer;
+    const gdn_train_figures *figures = &trainer->figures;
+    const double epoch_loss =
+        trainer->position == 0 ? figures->loss_sum / figures->weight_sum : (double)NAN;
+    gdn_control_step step = {(double)request->count, request->loss, norm2, epoch_loss,
+                             optimizer->boost};
+    if (optimizer->weighs &&
+        gdn_noise_scale_get(trainer->noise_scale, "noise_scale", &step.noise_scale) == GDN_OK) {
+        const double share = gdn_batch_share(step.count, (double)gdn_batch_population(trainer));
+        step.noise_ratio = share > 0 ? fmax(step.noise_scale, 0) * share : 0;
+
+        /* As if there were no schedule, or the rule would work to undo it. */
+        const double scheduled = gdn_schedule_share(optimizer->settings.shared, &optimizer->plateau,
+                                                    optimizer->steps - 1);
+        step.fall = scheduled > 0 ? optimizer->fall / scheduled : 0;
+    }
+    const gdn_control_limits limits = limits_of(trainer);
+    gdn_control_observe(&trainer->figures.control, &limits, &step);
+    take_control(trainer, &limits);
+    gdn_batch_fit_period(trainer);
 }
 
 void gdn_batch_observe(gdn_trainer *trainer, const gdn_request *request) {
@@ -121,15 +152,9 @@ void gdn_batch_observe(gdn_trainer *trainer, const gdn_request *request) {
             break;
         }
     }
-    double scale;
-    if (gdn_noise_scale_add_examples(trainer->noise_scale, request->count, request->norms,
-                                     norm * norm) != GDN_OK ||
-        !is_auto(trainer) ||
-        gdn_noise_scale_get(trainer->noise_scale, "noise_scale", &scale) != GDN_OK)
-        return; /* a measure that fails must not change the run */
-    double *wanted = &trainer->figures.wanted_batch;
-    const double aim = fmin(
-        fmax(gdn_train_option(trainer, GDN_TRAIN_BATCH_SHARE) * scale, *wanted / 2), 2 * *wanted);
-    *wanted *= pow(aim / *wanted, pace);
-    resize(trainer);
+    /* A measure that fails must not end the run. */
+    (void)gdn_noise_scale_add_examples(trainer->noise_scale, request->count, request->norms,
+                                       norm * norm);
+    if (is_auto(trainer))
+        steer(trainer, request, norm * norm);
 }

@@ -5,6 +5,7 @@
  *     attach.c    laying regularizers over an objective's segments
  *     loop.c      the step, and the run
  *     batch.c     the batch size, and what follows it
+ *     control.c   the rule of batch=auto
  *     gauge.c     ξ along the run
  *     visit.c     saving and loading */
 #ifndef GDN_TRAIN_TRAINER_H
@@ -16,6 +17,7 @@
 #include "optimize/optimizer.h"
 #include "regularize/early_stop.h"
 #include "solve/solver.h"
+#include "train/control.h"
 
 #include <gdn/trainer.h>
 
@@ -33,8 +35,8 @@ enum {
     GDN_TRAIN_NOISE_DECAY,
     GDN_TRAIN_BATCH_MIN,
     GDN_TRAIN_BATCH_MAX,
-    GDN_TRAIN_BATCH_SHARE,
-    GDN_TRAIN_LR_POWER,
+    GDN_TRAIN_STEP_COST,
+    GDN_TRAIN_LR_BOOST,
     GDN_TRAIN_XI_EVERY,
     GDN_TRAIN_XI_INSIDE
 };
@@ -47,7 +49,7 @@ typedef struct {
     double loss_sum, weight_sum; /* of the epoch under way, or just ended */
     double batch_size, batch_loss;
     double validation_loss, best_loss, best_epoch;
-    double wanted_batch; /* under batch=auto, before rounding */
+    gdn_control control; /* under batch=auto */
 } gdn_train_figures;
 
 struct gdn_trainer {
