@@ -1,4 +1,4 @@
-/* The products that BLIS takes: those too large for the last cache, where its several levels of
+/* The products that BLIS takes: those too large for the caches, where its several levels of
  * blocking repay its packing of both factors. */
 #ifndef GDN_KERNEL_LARGE_PRODUCT_H
 #define GDN_KERNEL_LARGE_PRODUCT_H
@@ -6,9 +6,9 @@
 #include "kernel/product.h"
 
 static inline bool gdn_blis_suits(size_t rows, size_t columns, size_t depth) {
-    enum { SHORTEST_SIDE = 256, FEWEST_VALUES = 1 << 23 };
+    enum { SHORTEST_SIDE = 256, LARGE_C = 1 << 21, LARGE_B = 1 << 23 };
     return rows >= SHORTEST_SIDE && columns >= SHORTEST_SIDE && depth >= SHORTEST_SIDE &&
-           (rows > depth ? rows : depth) * columns >= FEWEST_VALUES;
+           (rows * columns >= LARGE_C || depth * columns >= LARGE_B);
 }
 
 /* Takes any shape, on the calling thread. */

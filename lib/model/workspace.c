@@ -86,7 +86,8 @@ static gdn_status open_level(const opening *o, size_t l) {
     level->layer = (gdn_layer){inputs.count, all.units, all.first + inputs.first * all.units,
                                all.biased && o->index + 1 == o->count};
     if (gdn_blis_suits(o->space->chunk, all.units, inputs.count) ||
-        gdn_blis_suits(o->space->chunk, inputs.count, all.units))
+        gdn_blis_suits(o->space->chunk, inputs.count, all.units) ||
+        gdn_blis_suits(inputs.count, all.units, o->space->chunk))
         gdn_blis_warm(model->network->isa, model->dtype);
     if (l + 1 < model->layers) {
         GDN_TRY(open_hidden(o, level));

@@ -130,8 +130,24 @@ LOOP_TEST(zeros_of_b_are_skipped_by_way_of_the_transpose, variant_count()) {
 
 LOOP_TEST(a_factor_too_large_for_the_cache_is_fetched_ahead, 2) {
     uint64_t state = 1;
-    const product_shape s = {7, 811, 701, false, _i, 0, 0.9};
+    const product_shape s = {17, 811, 701, false, _i, 0, 0.9};
     check_product((variant){.dtype = GDN_F64}, s, false, 200, &state);
+}
+
+LOOP_TEST(a_wide_factor_is_streamed_past_a_few_rows, variant_count()) {
+    uint64_t state = 1;
+    for (size_t rows = 1; rows < 8; rows++) {
+        const product_shape s = {rows, 203, 150,      false,   rows == 1 && _i % 2,
+                                 0.5,  0,   rows % 3, rows % 2};
+        check_product(variant_at(_i), s, false, 400, &state);
+    }
+}
+
+TEST(a_large_product_goes_to_blis) {
+    uint64_t state = 1;
+    const product_shape s = {1451, 1453, 257, true, false, 0, 0, FROM_C, 1};
+    HOLDS(gdn_blis_suits(s.rows, s.columns, s.depth));
+    check_product((variant){.dtype = GDN_F32}, s, false, 200, &state);
 }
 
 LOOP_TEST(blis_matches_the_triple_loop, variant_count()) {
