@@ -156,10 +156,10 @@ void gdn_csr_find_support(gdn_evaluator *evaluator, gdn_request *request) {
     request->support_count = count + tail;
 }
 
-/* How many examples have about this many entries, and enough to repay a pass over the weights. */
-static size_t examples_worth(const gdn_dataset *data, size_t entries) {
+/* How many examples have this many entries in all, and this many for each column. */
+static size_t examples_worth(const gdn_dataset *data, size_t entries, size_t a_column) {
     const size_t mean = ((size_t)data->offsets[data->rows] + data->rows) / data->examples;
-    return 1 + gdn_max_size(entries, 2 * data->columns) / mean;
+    return 1 + gdn_max_size(entries, a_column * data->columns) / mean;
 }
 
 static size_t shares_for(const gdn_evaluator *evaluator, size_t examples) {
@@ -192,8 +192,9 @@ gdn_status gdn_csr_open(gdn_evaluator *evaluator, const gdn_csr_head *head) {
         GDN_TRY(gdn_support_open(&self->support, evaluator, data->columns,
                                  most_columns(data, evaluator->capacity) + tail_rows(fit->model)));
 
-    self->run_length = examples_worth(data, SHORTEST_RUN);
-    self->share_length = examples_worth(data, SHORTEST_SHARE);
+    /* Each run and each share costs passes over the weights. */
+    self->run_length = examples_worth(data, SHORTEST_RUN, 8);
+    self->share_length = examples_worth(data, SHORTEST_SHARE, 2);
     const size_t shares = shares_for(evaluator, evaluator->capacity);
     GDN_OWN(evaluator, self->shares, shares, sizeof *self->shares);
     for (size_t s = 0; s < shares; s++) {

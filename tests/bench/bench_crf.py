@@ -8,7 +8,7 @@ import numpy as np
 import pycrfsuite
 from harness import DATA, DTYPES, Row, agree, call, create, destroy, get
 
-SGD_PASSES, ITERATIONS = 3, 8
+PASSES, ITERATIONS = 3, 60
 
 
 def attributes(sentence: list[list[str]], at: int) -> list[str]:
@@ -44,26 +44,21 @@ class Corpus:
         self.alpha = 1 / len(sentences)
 
 
-def crfsuite_run(corpus: Corpus, tags, method: str) -> tuple[float, float]:
-    """The seconds of its quickest pass, and its last pass's mean loss plus penalty."""
-    trainer = pycrfsuite.Trainer({"sgd": "l2sgd", "lbfgs": "lbfgs"}[method], verbose=False)
+def crfsuite_run(corpus: Corpus, tags, method: str, settings: dict) -> tuple[list[float], float]:
+    """The seconds of each pass, and the last one's mean loss plus penalty."""
+    trainer = pycrfsuite.Trainer(method, verbose=False)
     for tokens, labels in zip(corpus.tokens, tags, strict=True):
         trainer.append(tokens, labels)
-    settings = {"c2": 0.5, "feature.possible_states": True, "feature.possible_transitions": True}
-    if method == "sgd":
-        settings |= {"max_iterations": SGD_PASSES, "calibration.eta": 0.1}
-        settings |= {"calibration.candidates": 1, "calibration.max_trials": 1}
-    else:
-        settings |= {"max_iterations": ITERATIONS}
-    trainer.set_params(settings)
+    every_weight = {"feature.possible_states": True, "feature.possible_transitions": True}
+    trainer.set_params({"c2": 0.5} | every_weight | settings)
     trainer.train("")
     log = "".join(trainer.logparser.log)
     seconds = re.findall(r"Seconds required for this iteration: (\S+)", log)
-    return min(map(float, seconds)), float(re.findall(r"Loss: (\S+)", log)[-1]) * corpus.alpha
+    return list(map(float, seconds)), float(re.findall(r"Loss: (\S+)", log)[-1]) * corpus.alpha
 
 
-def gdn_run(corpus: Corpus, tags, method: str, dtype) -> tuple[float, float]:
-    """The same for gdn, at CRFsuite's rates and with its six pairs."""
+def gdn_run(corpus: Corpus, tags, dtype, spec: str, method: str, goal: float = 0):
+    """The same for gdn, which stops early at the goal."""
     classes, labels = np.unique(np.concatenate(tags), return_inverse=True)
     labels, shape = labels.astype(np.int32), (labels.size, corpus.columns)
     arrays = corpus.offsets, corpus.indices, None
@@ -72,34 +67,45 @@ def gdn_run(corpus: Corpus, tags, method: str, dtype) -> tuple[float, float]:
     call("dataset_set_sequences", data, len(tags), corpus.starts)
     model = create("model_create", None, "crf", data)
     objective = create("model_objective", model, data)
-    sgd = "epochs=0 batch=1", f"sgd lr=0.1 schedule=inverse_time period={10 * len(tags)}"
-    specs = sgd if method == "sgd" else ("epochs=0", "lbfgs memory=6")
-    trainer = create("trainer_create", None, *specs, objective)
+    trainer = create("trainer_create", None, spec, method, objective)
     regularizer = create("regularizer_create", None, f"l2 alpha={corpus.alpha}")
     call("trainer_regularize", trainer, regularizer)
     seconds = []
-    for epochs in range(1, 1 + (SGD_PASSES if method == "sgd" else ITERATIONS)):
+    for epochs in range(1, 1 + int(get("trainer", trainer, "epochs"))):
         call("trainer_set", trainer, "epochs", float(epochs))
         start = time.perf_counter()
         call("trainer_run", trainer, None, None, None)
         seconds.append(time.perf_counter() - start)
-    value = get("trainer", trainer, "loss")
-    if method == "sgd":
+        if (value := get("trainer", trainer, "loss")) <= goal:
+            break
+    if method != "lbfgs":  # whose loss already holds the penalty
         w = np.empty(int(get("model", model, "n")), dtype)
         call("trainer_result", trainer, DTYPES[dtype], w.size, w)
         value += corpus.alpha / 2 * float(w @ w)
     handles = {"trainer": trainer, "regularizer": regularizer, "objective": objective}
     for noun, handle in (handles | {"model": model, "dataset": data}).items():
         destroy(noun, handle)
-    return min(seconds), value
+    return seconds, value
 
 
-def compare(corpus: Corpus, tags, method: str, work: str):
-    peer_seconds, peer_value = crfsuite_run(corpus, tags, method)
+def sgd_rows(corpus: Corpus, tags, work: str):
+    """The quickest of a few passes, at the same rates on both sides."""
+    one_rate = {"calibration.eta": 0.1, "calibration.candidates": 1, "calibration.max_trials": 1}
+    peer, peer_value = crfsuite_run(corpus, tags, "l2sgd", one_rate | {"max_iterations": PASSES})
+    method = f"sgd lr=0.1 schedule=inverse_time period={10 * len(tags)}"
     for dtype in DTYPES:
-        seconds, value = gdn_run(corpus, tags, method, dtype)
+        seconds, value = gdn_run(corpus, tags, dtype, f"epochs={PASSES} batch=1", method)
         agree(work, value, peer_value, 0.03)
-        yield Row(f"{work}, {dtype}", seconds, "CRFsuite", peer_seconds)
+        yield Row(f"{work}, {dtype}", min(seconds), "CRFsuite", min(peer))
+
+
+def lbfgs_rows(corpus: Corpus, tags, work: str):
+    """The time to the objective that CRFsuite has after its iterations."""
+    peer, goal = crfsuite_run(corpus, tags, "lbfgs", {"max_iterations": ITERATIONS})
+    for dtype in DTYPES:
+        seconds, value = gdn_run(corpus, tags, dtype, f"epochs={2 * ITERATIONS}", "lbfgs", goal)
+        agree(work, value, goal, 0.03)
+        yield Row(f"{work}, {dtype}", sum(seconds), "CRFsuite", sum(peer))
 
 
 def rows(threads: int):
@@ -108,6 +114,6 @@ def rows(threads: int):
         return
     corpus = Corpus(path)
     phrases = [[tag if tag.endswith("-NP") else "O" for tag in tags] for tags in corpus.tags]
-    yield from compare(corpus, corpus.tags, "sgd", "CRF SGD pass, CoNLL-2000, 22 labels")
-    yield from compare(corpus, phrases, "sgd", "CRF SGD pass, CoNLL-2000, 3 labels")
-    yield from compare(corpus, phrases, "lbfgs", "CRF L-BFGS iteration, CoNLL-2000, 3 labels")
+    yield from sgd_rows(corpus, corpus.tags, "CRF SGD pass, CoNLL-2000, 22 labels")
+    yield from sgd_rows(corpus, phrases, "CRF SGD pass, CoNLL-2000, 3 labels")
+    yield from lbfgs_rows(corpus, phrases, "CRF by L-BFGS to one objective, CoNLL-2000, 3 labels")

@@ -99,7 +99,7 @@ def online_row(data: Documents, penalty="l2", shuffle=True, average=False) -> Ro
     work = f"online {'averaged ' * average}{loss} epoch, {data.name}, {penalty}, {order}"
     ours, theirs = result["w"][: peer.coef_.size], peer.coef_.T.ravel()
     if data.classes == 2 and penalty == "l2" and not shuffle:
-        agree(work, ours, theirs, 0.01)
+        agree(work, ours, theirs, 0.03)  # in float32, scikit-learn's 1 - lr·α is 1% off by the end
     else:  # orders, rounding at the hinge's kink, and the two forms of L1 make the runs drift apart
         agree(work, ours @ theirs / np.linalg.norm(ours), np.linalg.norm(theirs), 0.01)
         agree(work, np.linalg.norm(ours), np.linalg.norm(theirs), 0.1)
