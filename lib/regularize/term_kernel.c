@@ -10,74 +10,98 @@
  *
  * The last is right to within the size of a step, which serves where steps follow lr. SMD's do not,
  * so it asks for the exact wᵢ = zᵢ / (1 + α sᵢ/‖w‖). With equal steps the two are the same. */
-#include "kernel/real.h"
-#include "regularize/regularizer.h"
+#include "regularize/panel.h"
 
-/* Groups are walked as panels, so that rows and columns vectorise alike. A panel's lanes are
- * neighbouring columns, each a group, or else one contiguous group folded into `joint` lanes. */
-enum { PANEL = 32, MAX_NEWTON_STEPS = 100 };
+enum { MAX_NEWTON_STEPS = 100 };
 
-typedef struct {
-    size_t first, end, stride, lanes;
-    bool joint;
-} panel;
+enum {
+    SUM_SIZES,
+    SUM_SQUARES,
+    SUM_PULLS,
+    SUM_BALL_AT_0,
+    SUM_BALL,
+    SUM_GROUP,
+    SUM_L1,
+    ADD_DIRECTION,
+    MOVE_BALL,
+    MOVE_GROUP,
+    MOVE_GROUP_EXACTLY,
+    MOVE_L1
+};
 
-#define EACH_WEIGHT(p)                                                                             \
-    for (size_t row = (p).first; row < (p).end; row += (p).stride)                                 \
-        for (size_t lane = 0, i = row, lanes = gdn_min_size((p).lanes, (p).end - row);             \
-             lane < lanes; lane++, i++)
+/* Keeps a divisor above 0 for a weight whose step is 0. */
+static const double next_to_0 = 1e-80;
 
-/* Moves *p, which starts zeroed, on to the term's next panel. */
-static bool next_panel(const gdn_term *term, panel *p) {
-    const size_t width = gdn_term_width(term);
-    if (width && term->settings.own[GDN_TERM_BY] == GDN_BY_COLUMN) {
-        const size_t first = p->first + p->lanes;
-        *p = (panel){first, term->count, width, gdn_min_size(PANEL, width - first), false};
-        return first < width;
+/* Σ y², Σ y²t and Σ y²t², where y = z/d and t = d′/d for a divisor d(x). */
+GDN_INLINE void add_moments(vwide y, vwide t, vwide sums[MOST_SUMS]) {
+    sums[0] += y * y;
+    sums[1] += y * (y * t);
+    sums[2] += (y * t) * (y * t);
+}
+
+/* `form` is a constant, so what it does not use is never computed. */
+GDN_INLINE void formula(int form, const pass *on, size_t i, size_t count, vwide x,
+                        vwide sums[MOST_SUMS]) {
+    const vwide z = wide_load(on->z + i, count), zero = {0}, limit = wide_of(2 * on->limit);
+    const vwide s = on->steps ? wide_load(on->steps + i, count) : wide_of(on->step);
+    const vwide ball_inverse = 1 / (1 + x * s), group_inverse = 1 / (x + on->alpha * s);
+    const vwide size = wide_abs(z) - x * s, pull = wide_if(z == 0, zero, z / s);
+    const vwide taken = wide_if(x > next_to_0, z * (on->alpha * s * group_inverse), z);
+    switch (form) {
+    case SUM_SIZES:
+        sums[0] += wide_abs(z);
+        break;
+    case SUM_SQUARES:
+        sums[0] += z * z;
+        break;
+    case SUM_PULLS:
+        sums[0] += z * z;
+        sums[1] += pull * pull;
+        break;
+    case SUM_BALL_AT_0:
+        add_moments(z, s, sums);
+        break;
+    case SUM_BALL:
+        add_moments(z * ball_inverse, s * ball_inverse, sums);
+        break;
+    case SUM_GROUP:
+        add_moments(z * group_inverse, group_inverse, sums);
+        break;
+    case SUM_L1:
+        sums[0] += wide_if(size > 0, size, zero);
+        sums[1] += wide_if(size > 0, s, zero);
+        break;
+    case ADD_DIRECTION:
+        wide_store(on->out + i, wide_load(on->out + i, count) + x * z, count);
+        break;
+    case MOVE_BALL:
+        wide_store(on->out + i, z / (1 + x * s), count);
+        break;
+    case MOVE_GROUP:
+        wide_store(on->out + i,
+                   wide_threshold(z, wide_min(wide_min(x * s, wide_of(1)) * wide_abs(z), limit)), count);
+        break;
+    case MOVE_GROUP_EXACTLY:
+        wide_store(on->out + i, wide_threshold(z, wide_min(wide_abs(taken), limit)), count);
+        break;
+    default:
+        wide_store(on->out + i, wide_threshold(z, x * s), count);
     }
-    const size_t length = width ? width : term->count, lanes = gdn_min_size(PANEL, length);
-    *p = (panel){p->end, p->end + length, lanes, lanes, true};
-    return p->first < term->count;
-}
-
-/* Turns each lane's sum into its group's. */
-static void pool(panel p, double sums[PANEL]) {
-    if (!p.joint)
-        return;
-    double total = 0;
-    for (size_t lane = 0; lane < p.lanes; lane++)
-        total += sums[lane];
-    for (size_t lane = 0; lane < p.lanes; lane++)
-        sums[lane] = total;
-}
-
-/* Sums |w|, or w² if `squares`, over each group. */
-GDN_INLINE void group_sums(panel p, const real *w, bool squares, double sums[PANEL]) {
-    memset(sums, 0, PANEL * sizeof *sums);
-    EACH_WEIGHT(p) {
-        sums[lane] += squares ? (double)w[i] * (double)w[i] : (double)real_abs(w[i]);
-    }
-    pool(p, sums);
-}
-
-static void group_norms(panel p, const real *w, double norms[PANEL]) {
-    group_sums(p, w, true, norms);
-    for (size_t lane = 0; lane < p.lanes; lane++)
-        norms[lane] = sqrt(norms[lane]);
 }
 
 static double value(const gdn_term *term, const void *w) {
     const gdn_term_kind kind = gdn_term_kind_of(term);
     if (kind != GDN_L2 && kind != GDN_L1 && kind != GDN_GROUP_L1)
         return 0;
-    double total = 0, sums[PANEL];
+    double total = 0;
+    pass on = {.z = w};
     for (panel p = {0}; next_panel(term, &p);) {
         if (kind == GDN_L1)
-            group_sums(p, w, false, sums);
+            walk(SUM_SIZES, 1, p, &on);
         else
-            group_sums(p, w, true, sums);
-        for (size_t lane = 0; lane < (p.joint ? 1 : p.lanes); lane++)
-            total += kind == GDN_GROUP_L1 ? sqrt(sums[lane]) : sums[lane];
+            walk(SUM_SQUARES, 1, p, &on);
+        for (size_t group = 0; group < p.groups; group++)
+            total += kind == GDN_GROUP_L1 ? sqrt(on.sums[0].of[group]) : on.sums[0].of[group];
     }
     return gdn_term_strength(term) * (kind == GDN_L2 ? total / 2 : total);
 }
@@ -92,122 +116,89 @@ static void add_gradient(const gdn_term *term, const void *weights, void *gradie
         for (size_t i = 0; i < term->count; i++)
             g[i] += w[i] == 0 ? 0 : real_copysign(alpha, w[i]);
     } else {
-        double norms[PANEL];
+        pass on = {.z = w, .out = g};
         for (panel p = {0}; next_panel(term, &p);) {
-            group_norms(p, w, norms);
-            EACH_WEIGHT(p) {
-                g[i] += w[i] == 0 ? 0 : alpha * (real)((double)w[i] / norms[lane]);
+            walk(SUM_SQUARES, 1, p, &on);
+            for (size_t group = 0; group < PANEL; group++) {
+                const double squares = on.sums[0].of[group];
+                on.x.of[group] = squares > 0 ? (double)alpha / sqrt(squares) : 0;
             }
+            walk(ADD_DIRECTION, 0, p, &on);
         }
     }
 }
 
-/* The step of each weight, or one for all. */
-typedef struct {
-    const real *each;
-    real all;
-} steps;
+/* Moves each group's x towards the root that brings ‖z/d‖ down to `radius`, where dᵢ is 1 + x·sᵢ for
+ * a ball, and x + α·sᵢ for group_l1. 1/‖z/d‖ is concave and rises with x, so Newton's method from
+ * below never passes the root (Moré and Sorensen 1983).
+ *
+ * With t weighted by y², a move Δ leaves ‖z/d‖² at most 3Δ²·var(t) of its old value above the aim. So
+ * no pass is spent on seeing that it is done, and with equal steps the first move is exact. */
+enum { INSIDE, ON_THE_ROOT, UNDER_WAY };
 
-GDN_INLINE double step_at(steps s, size_t i) {
-    return (double)(s.each ? s.each[i] : s.all);
-}
-
-/* Finds each group's x ≥ 0 that brings ‖z/d‖ down to `radius`, where dᵢ is 1 + x·sᵢ for a ball, and
- * x + α·sᵢ for group_l1. 1/‖z/d‖ is concave and rises with x, so Newton's method from below never
- * passes the root (Moré and Sorensen 1983). With equal steps its first is exact. */
-GDN_INLINE void find_roots(panel p, bool ball, double alpha, double radius, steps s, const real *z,
-                           double x[PANEL]) {
-    bool outside = true;
-    for (int tries = 0; outside && tries < MAX_NEWTON_STEPS; tries++) {
-        double squares[PANEL] = {0}, slopes[PANEL] = {0};
-        EACH_WEIGHT(p) {
-            const double step = step_at(s, i);
-            const double inverse = 1 / (ball ? 1 + x[lane] * step : x[lane] + alpha * step);
-            const double square = ((double)z[i] * inverse) * ((double)z[i] * inverse);
-            squares[lane] += square;
-            slopes[lane] += square * inverse * (ball ? step : 1);
-        }
-        pool(p, squares);
-        pool(p, slopes);
-        outside = false;
-        for (size_t lane = 0; lane < p.lanes; lane++) {
-            const double excess = sqrt(squares[lane]) / radius - 1;
-            const double next = x[lane] + excess * (squares[lane] / slopes[lane]);
-            if (excess > 0 && next <= DBL_MAX) {
-                x[lane] = next;
-                outside |= excess > 4 * (double)REAL_EPSILON;
-            }
-        }
+static int64_t newton_step(double radius, pass *on) {
+    int64_t moved = 0, short_of_it = 0;
+    for (size_t group = 0; group < PANEL; group++) {
+        const double squares = on->sums[0].of[group], slope = on->sums[1].of[group];
+        const double ratio = sqrt(squares) * (1 / radius), excess = ratio - 1, inverse = squares / slope;
+        const double next = on->x.of[group] + excess * inverse;
+        const double spread = on->sums[2].of[group] / slope * inverse - 1; /* var(t)/mean(t)² */
+        const double left = 1.5 * excess * excess * spread * ratio * ratio;
+        const int64_t moves = (excess > 0) & (next <= DBL_MAX), precise = left <= 4 * (double)REAL_EPSILON;
+        on->x.of[group] = moves ? next : on->x.of[group];
+        moved |= moves;
+        short_of_it |= moves & !precise & (excess > 4 * (double)REAL_EPSILON);
     }
+    return moved + short_of_it;
 }
 
-static void project_l2(panel p, double radius, steps s, real *z) {
-    double nu[PANEL] = {0}, norms[PANEL];
-    group_norms(p, z, norms);
-    bool outside = false;
-    for (size_t lane = 0; lane < p.lanes; lane++)
-        outside |= norms[lane] > radius;
-    if (!outside)
+static void project_l2(panel p, double radius, pass *on) {
+    on->x = (per_group){{0}};
+    walk(SUM_BALL_AT_0, 3, p, on);
+    int64_t progress = newton_step(radius, on);
+    if (progress == INSIDE)
         return;
-    find_roots(p, true, 0, radius, s, z, nu);
-    EACH_WEIGHT(p) {
-        z[i] = (real)((double)z[i] / (1 + nu[lane] * step_at(s, i)));
+    for (int tries = 1; progress == UNDER_WAY && tries < MAX_NEWTON_STEPS; tries++) {
+        walk(SUM_BALL, 3, p, on);
+        progress = newton_step(radius, on);
     }
+    walk(MOVE_BALL, 0, p, on);
 }
 
-static void shrink_groups_exactly(panel p, double alpha, steps s, real limit, real *z) {
-    const double next_to_0 = 1e-80; /* keeps d above 0 for a weight whose step is 0 */
-    double norms[PANEL];
-    for (size_t lane = 0; lane < PANEL; lane++)
-        norms[lane] = next_to_0;
-    find_roots(p, false, alpha, 1, s, z, norms);
-    EACH_WEIGHT(p) {
-        const double kept = norms[lane] / (norms[lane] + alpha * step_at(s, i));
-        const real w = norms[lane] > next_to_0 ? (real)((double)z[i] * kept) : 0;
-        z[i] = real_abs(z[i] - w) > 2 * limit ? soft_threshold(z[i], 2 * limit) : w;
-    }
+static void shrink_groups_exactly(panel p, pass *on) {
+    for (size_t group = 0; group < PANEL; group++)
+        on->x.of[group] = next_to_0;
+    int tries = 0;
+    do
+        walk(SUM_GROUP, 3, p, on);
+    while (newton_step(1, on) == UNDER_WAY && ++tries < MAX_NEWTON_STEPS);
+    walk(MOVE_GROUP_EXACTLY, 0, p, on);
 }
 
-static void shrink_groups(panel p, double alpha, steps s, real limit, real *z) {
-    double norms[PANEL], pulls[PANEL] = {0}, rates[PANEL];
-    group_norms(p, z, norms);
-    EACH_WEIGHT(p) {
-        const double pull = z[i] == 0 ? 0 : (double)z[i] / step_at(s, i);
-        pulls[lane] += pull * pull;
+static void shrink_groups(panel p, pass *on) {
+    const double alpha = on->alpha;
+    walk(SUM_PULLS, 2, p, on);
+    for (size_t group = 0; group < PANEL; group++) {
+        const double rate = alpha / sqrt(on->sums[0].of[group]);
+        on->x.of[group] = on->sums[1].of[group] <= alpha * alpha ? DBL_MAX : rate;
     }
-    pool(p, pulls);
-    for (size_t lane = 0; lane < p.lanes; lane++)
-        rates[lane] = pulls[lane] <= alpha * alpha ? DBL_MAX : alpha / norms[lane];
-    EACH_WEIGHT(p) {
-        const real share = real_min((real)(rates[lane] * step_at(s, i)), 1);
-        z[i] = soft_threshold(z[i], real_min(share * real_abs(z[i]), 2 * limit));
-    }
+    walk(MOVE_GROUP, 0, p, on);
 }
 
 /* ‖w(ν)‖₁ is convex and piecewise linear, so Newton's method from 0 ends on the root exactly
- * (Michelot 1986). */
-static void project_l1(panel p, double radius, steps s, real *z) {
-    double nu = 0;
+ * (Michelot 1986). The ball is one group. */
+static void project_l1(panel p, double radius, pass *on) {
+    double *nu = on->x.of;
     for (int tries = 0; tries < MAX_NEWTON_STEPS; tries++) {
-        double sizes[PANEL] = {0}, slopes[PANEL] = {0};
-        EACH_WEIGHT(p) {
-            const double size = (double)real_abs(z[i]) - nu * step_at(s, i);
-            sizes[lane] += size > 0 ? size : 0;
-            slopes[lane] += size > 0 ? step_at(s, i) : 0;
-        }
-        pool(p, sizes);
-        pool(p, slopes);
-        if (sizes[0] <= radius * (1 + 4 * DBL_EPSILON) || slopes[0] == 0)
+        walk(SUM_L1, 2, p, on);
+        const double size = on->sums[0].of[0], slope = on->sums[1].of[0];
+        const double next = *nu + (size - radius) / slope;
+        if (size <= radius * (1 + 4 * DBL_EPSILON) || slope == 0 || !(next > *nu))
             break;
-        const double next = nu + (sizes[0] - radius) / slopes[0];
-        if (!(next > nu))
-            break;
-        nu = next;
+        *nu = next;
     }
-    for (size_t i = p.first; nu > 0 && i < p.end; i++) {
-        const double size = (double)real_abs(z[i]) - nu * step_at(s, i);
-        z[i] = size > 0 ? real_copysign((real)size, z[i]) : 0;
-    }
+    if (*nu > 0)
+        walk(MOVE_L1, 0, p, on);
 }
 
 static void clamp(const gdn_term *box, real *metric, real *z) {
@@ -236,17 +227,20 @@ static void keep_signs(const gdn_term *box, const void *metric, void *weights) {
             z[i] = 0;
 }
 
-static void project_groups(const gdn_term *term, steps s, real limit, bool exact, real *z) {
+/* `steps` has each weight's, or is NULL if all are `step`. */
+static void project_groups(const gdn_term *term, const real *steps, double step, double limit, bool exact, real *z) {
     const double strength = gdn_term_strength(term);
+    pass on = {z, steps, step, strength, limit};
+    on.out = z;
     for (panel p = {0}; strength > 0 && next_panel(term, &p);) {
         if (gdn_term_kind_of(term) == GDN_GROUP_L1 && exact)
-            shrink_groups_exactly(p, strength, s, limit, z);
+            shrink_groups_exactly(p, &on);
         else if (gdn_term_kind_of(term) == GDN_GROUP_L1)
-            shrink_groups(p, strength, s, limit, z);
+            shrink_groups(p, &on);
         else if (gdn_term_kind_of(term) == GDN_L1_BALL)
-            project_l1(p, strength, s, z);
+            project_l1(p, strength, &on);
         else
-            project_l2(p, strength, s, z);
+            project_l2(p, strength, &on);
     }
 }
 
@@ -254,7 +248,7 @@ static void project(const gdn_term *term, double limit, bool exact, void *metric
     if (gdn_term_kind_of(term) == GDN_BOX)
         clamp(term, metric, w);
     else
-        project_groups(term, (steps){metric, 0}, (real)limit, exact, w);
+        project_groups(term, metric, 0, limit, exact, w);
 }
 
 static void prox(const gdn_term *term, double step, void *weights) {
@@ -263,7 +257,7 @@ static void prox(const gdn_term *term, double step, void *weights) {
     if (kind == GDN_BOX) {
         clamp(term, NULL, w);
     } else if (kind >= GDN_GROUP_L1) {
-        project_groups(term, (steps){NULL, kind == GDN_GROUP_L1 ? (real)step : 1}, INFINITY, false,
+        project_groups(term, NULL, kind == GDN_GROUP_L1 ? step : 1, INFINITY, false,
                        w);
     } else {
         const double amount = step * gdn_term_strength(term);
