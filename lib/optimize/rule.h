@@ -45,6 +45,7 @@ typedef struct {
     void *state[GDN_MAX_STATES];
     double lr; /* with the group's scale too */
     double l2, l1, decay;
+    double lower, upper; /* infinite, unless a box is for `apply` to keep */
 
     /* NULL unless something more will move these weights after `apply`. Then `apply` writes each
      * weight's rate to `metric`, and a rule that has `settle` finds the old weights in `before`. */

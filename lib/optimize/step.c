@@ -17,7 +17,7 @@ gdn_status gdn_step_check_hv(const gdn_optimizer *optimizer, const void *hv) {
  * rule's rates or that the rule needs to hear of. */
 static bool records(const gdn_stepping *stepping, const gdn_zone *zone) {
     const gdn_optimizer *optimizer = stepping->optimizer;
-    if (!optimizer->arrays->metric)
+    if (!stepping->projects)
         return false;
     const bool charged = stepping->sparse && gdn_sparse_mode_of(optimizer) == GDN_SPARSE_LAZY;
     return gdn_zone_is_projected(zone) || (charged && zone->terms[GDN_L2]) ||
@@ -29,6 +29,7 @@ static inline gdn_span span_of(const gdn_stepping *stepping, const gdn_piece *pi
     const gdn_dtype dtype = optimizer->dtype;
     const gdn_zone *zone = piece->zone;
     const bool recorded = records(stepping, zone);
+    const gdn_term *box = recorded ? NULL : gdn_zone_term(zone, &optimizer->terms, GDN_BOX);
     _Static_assert(GDN_MAX_STATES == 4, "each state array is named below");
     return (gdn_span){
         .count = piece->count,
@@ -43,6 +44,8 @@ static inline gdn_span span_of(const gdn_stepping *stepping, const gdn_piece *pi
         .l2 = gdn_zone_alpha(zone, &optimizer->terms, GDN_L2),
         .l1 = gdn_zone_alpha(zone, &optimizer->terms, GDN_L1),
         .decay = gdn_zone_alpha(zone, &optimizer->terms, GDN_WEIGHT_DECAY),
+        .lower = box ? gdn_term_lower(box, 0) : -HUGE_VAL,
+        .upper = box ? gdn_term_upper(box, 0) : HUGE_VAL,
         .metric = recorded ? gdn_at(dtype, optimizer->arrays->metric, piece->offset) : NULL,
         .before = recorded ? gdn_at(dtype, optimizer->arrays->before, piece->offset) : NULL};
 }
@@ -201,6 +204,20 @@ static gdn_status apply_and_conclude(const gdn_stepping *stepping, const gdn_pie
     return conclude(stepping, piece, sums);
 }
 
+/* Boxes with scalar bounds, and nothing else to project on, can be kept in the rule's own pass. */
+static bool needs_second_pass(const gdn_stepping *stepping) {
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    if (!optimizer->arrays->metric || stepping->sparse || optimizer->rule->settle)
+        return optimizer->arrays->metric;
+    for (size_t i = 0; i < optimizer->terms.count; i++) {
+        const gdn_term *term = &optimizer->terms.items[i];
+        if (gdn_term_kind_of(term) == GDN_BOX ? term->bounds != NULL
+                                              : gdn_term_kind_of(term) >= GDN_GROUP_L1)
+            return true;
+    }
+    return false;
+}
+
 gdn_status gdn_step_run(gdn_stepping *stepping) {
     gdn_optimizer *optimizer = stepping->optimizer;
     const gdn_rule *rule = optimizer->rule;
@@ -213,6 +230,7 @@ gdn_status gdn_step_run(gdn_stepping *stepping) {
     memset(step->k, 0, sizeof step->k);
     memcpy(step->memory, optimizer->memory, sizeof step->memory);
     const bool averages = optimizer->arrays->state[GDN_AVERAGE_STATE];
+    stepping->projects = needs_second_pass(stepping);
     stepping->average_share =
         averages ? gdn_average_share(optimizer->settings.shared, optimizer->steps) : 0;
 
@@ -223,7 +241,7 @@ gdn_status gdn_step_run(gdn_stepping *stepping) {
     if (rule->prepare)
         GDN_TRY(rule->prepare(step));
 
-    if (optimizer->arrays->metric) {
+    if (stepping->projects) {
         GDN_TRY(stepping->walk(stepping, apply, applied));
         stepping->project(stepping);
         if (averages || rule->settle)

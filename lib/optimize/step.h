@@ -36,6 +36,7 @@ struct gdn_stepping {
     gdn_float_mode caller;
     gdn_step step;
     double average_share;
+    bool projects; /* there is a second pass, which then keeps the boxes too */
 };
 
 /* The caller has entered the kernels' floating-point mode, and put its own in stepping->caller. */

@@ -29,9 +29,9 @@ GDN_INLINE vwide wide_abs(vwide x) {
     return (vwide)((vwide_bits)x & INT64_MAX);
 }
 
-/* Moves x towards 0 by `amount`, stopping there. */
-GDN_INLINE vwide wide_threshold(vwide x, vwide amount) {
-    return x - wide_min(-wide_min(-x, amount), amount);
+/* Moves x towards 0 by `amount`, which is from 0 to |x|. */
+GDN_INLINE vwide wide_shrink(vwide x, vwide amount) {
+    return x - (vwide)((vwide_bits)amount | ((vwide_bits)x & INT64_MIN));
 }
 
 GDN_INLINE double wide_sum(vwide v) {

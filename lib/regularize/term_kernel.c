@@ -79,13 +79,14 @@ GDN_INLINE void formula(int form, const pass *on, size_t i, size_t count, vwide 
         break;
     case MOVE_GROUP:
         wide_store(on->out + i,
-                   wide_threshold(z, wide_min(wide_min(x * s, wide_of(1)) * wide_abs(z), limit)), count);
+                   wide_shrink(z, wide_min(wide_min(x * s, wide_of(1)) * wide_abs(z), limit)),
+                   count);
         break;
     case MOVE_GROUP_EXACTLY:
-        wide_store(on->out + i, wide_threshold(z, wide_min(wide_abs(taken), limit)), count);
+        wide_store(on->out + i, wide_shrink(z, wide_min(wide_abs(taken), limit)), count);
         break;
     default:
-        wide_store(on->out + i, wide_threshold(z, x * s), count);
+        wide_store(on->out + i, wide_shrink(z, wide_min(x * s, wide_abs(z))), count);
     }
 }
 
@@ -128,23 +129,25 @@ static void add_gradient(const gdn_term *term, const void *weights, void *gradie
     }
 }
 
-/* Moves each group's x towards the root that brings ‖z/d‖ down to `radius`, where dᵢ is 1 + x·sᵢ for
- * a ball, and x + α·sᵢ for group_l1. 1/‖z/d‖ is concave and rises with x, so Newton's method from
- * below never passes the root (Moré and Sorensen 1983).
+/* Moves each group's x towards the root that brings ‖z/d‖ down to `radius`, where dᵢ is 1 + x·sᵢ
+ * for a ball, and x + α·sᵢ for group_l1. 1/‖z/d‖ is concave and rises with x, so Newton's method
+ * from below never passes the root (Moré and Sorensen 1983).
  *
- * With t weighted by y², a move Δ leaves ‖z/d‖² at most 3Δ²·var(t) of its old value above the aim. So
- * no pass is spent on seeing that it is done, and with equal steps the first move is exact. */
+ * With t weighted by y², a move Δ leaves ‖z/d‖² at most 3Δ²·var(t) of its old value above the aim.
+ * So no pass is spent on seeing that it is done, and with equal steps the first move is exact. */
 enum { INSIDE, ON_THE_ROOT, UNDER_WAY };
 
 static int64_t newton_step(double radius, pass *on) {
     int64_t moved = 0, short_of_it = 0;
     for (size_t group = 0; group < PANEL; group++) {
         const double squares = on->sums[0].of[group], slope = on->sums[1].of[group];
-        const double ratio = sqrt(squares) * (1 / radius), excess = ratio - 1, inverse = squares / slope;
+        const double ratio = sqrt(squares) * (1 / radius), excess = ratio - 1,
+                     inverse = squares / slope;
         const double next = on->x.of[group] + excess * inverse;
         const double spread = on->sums[2].of[group] / slope * inverse - 1; /* var(t)/mean(t)² */
         const double left = 1.5 * excess * excess * spread * ratio * ratio;
-        const int64_t moves = (excess > 0) & (next <= DBL_MAX), precise = left <= 4 * (double)REAL_EPSILON;
+        const int64_t moves = (excess > 0) & (next <= DBL_MAX),
+                      precise = left <= 4 * (double)REAL_EPSILON;
         on->x.of[group] = moves ? next : on->x.of[group];
         moved |= moves;
         short_of_it |= moves & !precise & (excess > 4 * (double)REAL_EPSILON);
@@ -228,7 +231,8 @@ static void keep_signs(const gdn_term *box, const void *metric, void *weights) {
 }
 
 /* `steps` has each weight's, or is NULL if all are `step`. */
-static void project_groups(const gdn_term *term, const real *steps, double step, double limit, bool exact, real *z) {
+static void project_groups(const gdn_term *term, const real *steps, double step, double limit,
+                           bool exact, real *z) {
     const double strength = gdn_term_strength(term);
     pass on = {z, steps, step, strength, limit};
     on.out = z;
@@ -257,8 +261,7 @@ static void prox(const gdn_term *term, double step, void *weights) {
     if (kind == GDN_BOX) {
         clamp(term, NULL, w);
     } else if (kind >= GDN_GROUP_L1) {
-        project_groups(term, NULL, kind == GDN_GROUP_L1 ? step : 1, INFINITY, false,
-                       w);
+        project_groups(term, NULL, kind == GDN_GROUP_L1 ? step : 1, INFINITY, false, w);
     } else {
         const double amount = step * gdn_term_strength(term);
         const real keep = (real)(kind == GDN_L2 ? 1 / (1 + amount) : 1 - amount);

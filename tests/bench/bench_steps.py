@@ -68,6 +68,12 @@ def optax_step(rule, weights, gradients, clip):
     return step
 
 
+def attach(optimizer, spec, n):
+    regularizer = create("regularizer_create", None, spec)
+    call("optimizer_regularize", optimizer, regularizer, 0, n)
+    destroy("regularizer", regularizer)
+
+
 def compare(context, method, dtype, lengths, clip=False):
     """gdn's time through ctypes, and the fastest peer's name and time, once all three agree."""
     spec, regularizer, torch_kind, optax_rule = method
@@ -81,9 +87,7 @@ def compare(context, method, dtype, lengths, clip=False):
     shape = DTYPES[w.dtype], len(w)
     optimizer = create("optimizer_create", context, f"{spec} clip={int(clip)}", *shape)
     if regularizer:
-        term = create("regularizer_create", None, regularizer)
-        call("optimizer_regularize", optimizer, term, 0, len(w))
-        destroy("regularizer", term)
+        attach(optimizer, regularizer, len(w))
     start, step = parts[0][0].copy(), bind("optimizer_step", optimizer, *shape, w, g)
     step()
     for name, peer in peers.items():
@@ -105,6 +109,25 @@ def adamw_rows(context, threads):
         yield Row(work, ours, *peer, limit)
         if n == 1_000:
             yield Row(f"{work}, through ctypes", through_ctypes, *peer)
+
+
+def constrained_rows():
+    """Under SGD, whose steps are equal, PyTorch's Euclidean projections give gdn's weights."""
+    for regularizer, project in (
+        ("box lower=-0.3 upper=0.3", lambda w: w.clamp_(-0.3, 0.3)),
+        ("max_norm radius=1 width=333 by=column", lambda w: w.renorm_(2, 1, 1.0)),
+        ("max_norm radius=1 width=333", lambda w: w.renorm_(2, 0, 1.0)),
+    ):
+        w, g = np.random.default_rng(1).random((2, 1001, 333), np.float32) - 0.5
+        theirs = torch_step(functools.partial(optim.SGD, fused=True), [w], [g], False)
+        optimizer = create("optimizer_create", None, "sgd", 1, w.size)
+        attach(optimizer, regularizer, w.size)
+        ours = bind("optimizer_step", optimizer, 1, w.size, w, g)
+        ours()
+        agree(regularizer, w, project(theirs()), 1e-5)
+        peer = best_time(lambda step=theirs, project=project: project(step()), 0.2)
+        yield Row(f"sgd step under `{regularizer}`, 333,333", best_time(ours, 0.2), "PyTorch", peer)
+        destroy("optimizer", optimizer)
 
 
 def sparse_row(spec, kind, threads):
@@ -161,5 +184,6 @@ def rows(threads):
         yield Row(f"{method[0]} step, 333,333 float32, through ctypes", ours, *peer)
     destroy("context", context)
     if threads == 1:
+        yield from constrained_rows()
         yield sparse_row("sgd", optim.SGD, threads)
         yield sparse_row("adam sparse=lazy", optim.SparseAdam, threads)

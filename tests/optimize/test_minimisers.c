@@ -106,3 +106,41 @@ TEST(a_ball_shrinks_only_what_is_not_frozen) {
     NEAR(w[1], 0, 1e-12);
     gdn_optimizer_destroy(optimizer);
 }
+
+/* The conditions for the nearest point in the metric of the steps s: the group lies on its radius,
+ * and each weight is z/(1 + νs) with one ν. After Adagrad's first step, s = lr/|g|. */
+LOOP_TEST(projections_are_exact_for_any_shape_and_spread_of_steps, variant_count()) {
+    const variant v = variant_at(_i);
+    uint64_t seed = 5;
+    for (size_t trial = 0; trial < 60; trial++) {
+        const size_t rows = 1 + trial * 7 % 41, width = 1 + trial * 11 % 37, n = rows * width;
+        const bool columns = trial % 2;
+        const double radius = trial % 3 ? 0.5 : 1e-3;
+        void *w = new_normal(v.dtype, n, trial), *g = new_zeros(v.dtype, n);
+        for (size_t i = 0; i < n; i++) {
+            put(v.dtype, w, i, copysign(1, at(v.dtype, w, i)) + at(v.dtype, w, i));
+            put(v.dtype, g, i, exp((double)(trial % 4) * next_normal(&seed)));
+        }
+        void *z = new_copy(v.dtype, n, w);
+        const char *term = new_text("max_norm radius=%g width=%zu by=%s", radius, width,
+                                    columns ? "column" : "row");
+        for (int held = 0; held < 2; held++) {
+            gdn_optimizer *optimizer =
+                make_optimizer(v.context, "adagrad eps=1e-30", held ? term : NULL, v.dtype, n);
+            OK(gdn_optimizer_step(optimizer, v.dtype, n, held ? w : z, g));
+            gdn_optimizer_destroy(optimizer);
+        }
+        for (size_t group = 0; group < (columns ? width : rows); group++) {
+            double squares = 0, least = 0, most = INFINITY;
+            for (size_t k = 0; k < (columns ? rows : width); k++) {
+                const size_t i = columns ? k * width + group : group * width + k;
+                const double ratio = at(v.dtype, z, i) / at(v.dtype, w, i), slack = 16 * v.epsilon;
+                squares += at(v.dtype, w, i) * at(v.dtype, w, i);
+                least = fmax(least, (ratio * (1 - slack) - 1) * at(v.dtype, g, i));
+                most = fmin(most, (ratio * (1 + slack) - 1) * at(v.dtype, g, i));
+            }
+            NEAR(sqrt(squares) / radius, 1, 16 * v.epsilon);
+            HOLDS(least <= most);
+        }
+    }
+}

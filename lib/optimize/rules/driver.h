@@ -1,7 +1,7 @@
 /* The one loop that updates weights. A rule includes it, defines `element`, and calls `drive`:
  *
  *     g ← scale·g + l2·w
- *     w ← soft_threshold((1 − lr·decay)·w − move, l1·rate)
+ *     w ← clamp(soft_threshold((1 − lr·decay)·w − move, l1·rate), lower, upper)
  *
  * `rate` is the step that the rule really takes per unit of a steady gradient. Thresholding by it
  * gives every rule the same minimiser. */
@@ -51,6 +51,7 @@ GDN_INLINE void drive_loop(const gdn_step *step, const gdn_span *span, int form,
     const size_t count = span->count;
     const real keep = (real)(1 - span->lr * span->decay), l1 = (real)span->l1;
     const real limit = step->reach ? (real)(step->reach * span->lr) : REAL_MAX;
+    const real lower = (real)span->lower, upper = (real)span->upper;
     real *metric = span->metric;
     GDN_INDEPENDENT
     for (size_t i = 0; i < count; i++) {
@@ -59,17 +60,18 @@ GDN_INLINE void drive_loop(const gdn_step *step, const gdn_span *span, int form,
 
         /* Where an adaptive rule has seen next to no gradient its rate is huge, and the limit keeps
          * one step from wiping out a large weight. */
-        f.w[i] = thresholds ? soft_threshold(z, real_min(l1 * rate, real_abs(u.move) + limit)) : z;
+        const real shrunk = soft_threshold(z, real_min(l1 * rate, real_abs(u.move) + limit));
+        f.w[i] = thresholds ? real_min(upper, real_max(lower, shrunk)) : z;
         if (records) /* never 0, which would exempt the weight from constraints */
             metric[i] = real_max(rate, real_max(REAL_MIN, (real)1e-150));
     }
 }
 
-/* Clipping, L2 and decay cost nothing at their neutral values. The threshold does. */
+/* Clipping, L2 and decay cost nothing at their neutral values. The threshold and the box do. */
 GDN_INLINE void drive(const gdn_step *step, const gdn_span *span, int form) {
     if (span->metric)
         drive_loop(step, span, form, true, true);
-    else if (span->l1 > 0)
+    else if (span->l1 > 0 || isfinite(span->lower) || isfinite(span->upper))
         drive_loop(step, span, form, true, false);
     else
         drive_loop(step, span, form, false, false);
