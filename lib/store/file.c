@@ -8,10 +8,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { MOST_LINKS = 40, MOST_TRIES = 100 };
+enum { MOST_PARTS = 128, MOST_BYTES = 4 << 20 }; /* in one write */
 
 static gdn_status system_error(int number) {
     return GDN_FAIL(GDN_E_IO, "%s", strerror(number));
@@ -21,16 +23,42 @@ static gdn_status not_a_file(mode_t mode) {
     return S_ISDIR(mode) ? system_error(EISDIR) : GDN_FAIL(GDN_E_IO, "it is not a regular file");
 }
 
-static gdn_status write_pieces(int file, const gdn_encoding *encoding) {
-    for (size_t i = 0; i < encoding->count; i++) {
+/* Lists the bytes of one write, from `done` bytes into piece `first`. Returns how many parts. */
+static int gather(const gdn_encoding *encoding, size_t first, size_t done,
+                  struct iovec parts[MOST_PARTS]) {
+    int count = 0;
+    size_t room = MOST_BYTES;
+    for (size_t i = first; i < encoding->count && count < MOST_PARTS && room > 0; i++, done = 0) {
         const gdn_piece piece = encoding->pieces[i];
-        for (size_t done = 0; done < piece.size;) {
-            const ssize_t written = write(file, (const char *)piece.data + done, piece.size - done);
-            if (written > 0)
-                done += (size_t)written;
-            else if (written == 0 || errno != EINTR)
-                return system_error(written == 0 ? ENOSPC : errno);
-        }
+        const size_t size = piece.size - done < room ? piece.size - done : room;
+        if (size > 0)
+            parts[count++] = (struct iovec){(char *)piece.data + done, size};
+        room -= size;
+    }
+    return count;
+}
+
+/* Lets the disk work while the rest is written. It is only a hint: fsync reports any failure. */
+static void start_syncing(int file) {
+#ifdef SYNC_FILE_RANGE_WRITE
+    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
+#else
+    (void)file;
+#endif
+}
+
+static gdn_status write_pieces(int file, const gdn_encoding *encoding) {
+    struct iovec parts[MOST_PARTS];
+    size_t first = 0, done = 0;
+    for (int count; (count = gather(encoding, first, done, parts)) > 0;) {
+        const ssize_t written = writev(file, parts, count);
+        if (written == 0 || (written < 0 && errno != EINTR))
+            return system_error(written == 0 ? ENOSPC : errno);
+        done += written > 0 ? (size_t)written : 0;
+        while (first < encoding->count && done >= encoding->pieces[first].size)
+            done -= encoding->pieces[first++].size;
+        if (written == MOST_BYTES)
+            start_syncing(file);
     }
     return GDN_OK;
 }

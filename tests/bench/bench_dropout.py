@@ -8,16 +8,11 @@ import functools
 import jax
 import numpy as np
 import torch
-from harness import DTYPES, Row, agree, best_time, bind, create, destroy, fashion_mnist
+from harness import DTYPES, Row, agree, best_time, bind, create, destroy, fashion_mnist, fastest
 from torch.nn import functional
 
 P = 0.2
 DEVIATION = 0.1
-
-
-def fastest(peers):
-    """The name and time of the fastest of several calls."""
-    return min(((name, best_time(work, 0.2)) for name, work in peers.items()), key=lambda p: p[1])
 
 
 def moments(values):

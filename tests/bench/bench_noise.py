@@ -1,12 +1,14 @@
-"""Exact σ² of a network beside JAX's vmap, and the ζ and ξ hooks beside NumPy."""
+"""Exact σ² beside JAX's vmap, the hooks beside NumPy, and batch=auto beside fixed batches."""
 
 import ctypes
 import itertools
+import time
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from harness import (
+    DATA,
     DTYPES,
     Row,
     agree,
@@ -18,9 +20,13 @@ from harness import (
     fashion_mnist,
     get,
 )
+from sklearn.datasets import load_svmlight_file
 
 WIDTHS = (784, 256, 128, 10)
 JAX_EXAMPLES = 2048  # its time is in proportion to the examples, so it is timed on these and scaled
+SWEEP = (8, 16, 32, 64, 128, 256)
+METHODS = ("adam lr=0.001", "momentum lr=0.01", "sgd lr=0.1")
+CHECKS = 8  # of the loss, in the time that each fixed batch is given
 
 
 def jax_sigma2(chunk):
@@ -54,12 +60,15 @@ def layers_of(w):
     return layers
 
 
-def survey_row(context):
-    x, y = fashion_mnist()
+def classifier(context, spec, x, y):
+    """A model and its objective, which borrow x and y."""
     data = create("dataset_create_dense", context, 1, *x.shape, x)
-    call("dataset_set_labels", data, WIDTHS[-1], len(y), y)
-    model = create("model_create", context, "mlp hidden=256,128", data)
-    objective = create("model_objective", model, data)
+    call("dataset_set_labels", data, int(y.max()) + 1, len(y), y)
+    model = create("model_create", context, spec, data)
+    return model, create("model_objective", model, data)
+
+
+def survey_row(x, y, model, objective):
     n = int(get("model", model, "n"))
     address = create("model_weights", model, 1, n)
     w = np.ctypeslib.as_array(ctypes.cast(address, ctypes.POINTER(ctypes.c_float)), (n,))
@@ -141,8 +150,61 @@ def hook_rows(context, dtype, n):
     yield Row(f"ξ, adding an iterate, {size}", ours, "NumPy", theirs)
 
 
+def step_for(trainer, steps):
+    """The seconds that these further steps take."""
+    call("trainer_set", trainer, "steps", get("trainer", trainer, "step") + steps)
+    start = time.perf_counter()
+    call("trainer_run", trainer, None, None, None)
+    return time.perf_counter() - start
+
+
+def losses_over_time(objective, batch, method, budget):
+    """Yields seconds of training, without evaluation, and the loss on all the data by then."""
+    trainer = create("trainer_create", None, f"batch={batch} epochs=999", method, objective)
+    seconds, loss = 0.0, ctypes.c_double()
+    try:
+        for check in itertools.count(1):
+            while seconds < check * budget / CHECKS:
+                seconds += step_for(trainer, 16)
+            call("trainer_objective_value", trainer, ctypes.byref(loss))
+            yield seconds, loss.value
+    finally:
+        destroy("trainer", trainer)
+
+
+def auto_rows(name, objective, epochs):
+    """Each fixed batch gets the time of `epochs` at batch 128. The target is their lowest loss."""
+    trainer = create("trainer_create", None, "batch=128", "adam", objective)
+    examples = get("objective", objective, "examples")
+    budget = min(step_for(trainer, 50) for _ in range(3)) * epochs * examples / (50 * 128)
+    destroy("trainer", trainer)
+    for method in METHODS:
+        target, theirs, best = min(
+            (loss, seconds, batch)
+            for batch in SWEEP
+            for seconds, loss in itertools.islice(
+                losses_over_time(objective, batch, method, budget), CHECKS
+            )
+        )
+        ours = itertools.islice(losses_over_time(objective, "auto", method, budget), 4 * CHECKS)
+        reached = next((seconds for seconds, loss in ours if loss <= target), np.inf)
+        work = f"batch=auto to a loss of {target:.3f}, {name}, {method}"
+        yield Row(work, reached, f"the best fixed batch, {best}", theirs)
+
+
 def rows(threads):
     context = create("context_create", f"threads={threads}")
-    yield survey_row(context)
+    x, y = fashion_mnist()
+    model, objective = classifier(context, "mlp hidden=256,128", x, y)
+    yield survey_row(x, y, model, objective)
     for dtype, n in ((np.float32, 1001), (np.float32, 1_000_000), (np.float64, 1_000_000)):
         yield from hook_rows(context, dtype, n)
+    if threads > 1:
+        return
+    yield from auto_rows("Fashion-MNIST 784-256-128-10", objective, 5)
+    if (DATA / "a9a.gz").exists():
+        table, signs = load_svmlight_file(str(DATA / "a9a.gz"), dtype=np.float32)
+        x, y = table.toarray(), (signs > 0).astype(np.int32)
+        yield from auto_rows(
+            "a9a 123-64-64-1", classifier(context, "mlp hidden=64,64", x, y)[1], 10
+        )

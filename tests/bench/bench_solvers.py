@@ -123,7 +123,7 @@ def real_data(file: str, kind: str, alpha: float, optimum: float) -> Row:
 
 
 def rows(threads: int):
-    for n in (2, 100, 10_000, 1_000_000) if threads == 1 else (1_000_000,):
+    for n in (2, 10, 100, 10_000, 1_000_000) if threads == 1 else (1_000_000,):
         seconds = program("solver_cost", n, threads)
         # The two take different steps, so they agree only in how far down they have come.
         agree("30 iterations", seconds["gdn_loss"], seconds["libLBFGS_loss"], 1)

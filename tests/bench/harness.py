@@ -91,6 +91,11 @@ def best_time(work: Callable[[], object], seconds: float = 0.5, rounds: int = 3)
     return best
 
 
+def fastest(peers: dict[str, Callable[[], object]]) -> tuple[str, float]:
+    """The name and time of the fastest of several calls."""
+    return min(((name, best_time(work, 0.3)) for name, work in peers.items()), key=lambda p: p[1])
+
+
 def program(name: str, *arguments: object, under: str = "") -> dict[str, float]:
     """Runs tests/bench/<name>.c, which prints a name and a number on each line."""
     command = [*under.split(), str(BUILD / "bench" / name), *map(str, arguments)]

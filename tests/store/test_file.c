@@ -55,6 +55,16 @@ TEST(a_file_holds_the_bytes_that_memory_does_and_nothing_is_left_beside_it) {
     gdn_archive_destroy(archive);
 }
 
+TEST(a_file_of_more_arrays_and_bytes_than_one_write_takes_is_whole) {
+    gdn_archive *archive = new_weights(1200001, 1);
+    for (size_t i = 0; i < 300; i++)
+        OK(gdn_archive_add_array(archive, new_text("part%zu", i), GDN_F32, i % 7,
+                                 new_normal(GDN_F32, 6, i)));
+    OK(gdn_archive_save(archive, new_path("large")));
+    HOLDS(same_bytes(bytes_at(new_path("large")), bytes_of(archive)));
+    gdn_archive_destroy(archive);
+}
+
 TEST(a_full_disk_leaves_the_old_file_and_no_other) {
     gdn_archive *old = new_weights(10, 1), *new = new_weights(100, 2);
     const char *path = new_path("run.gdn");
