@@ -7,7 +7,7 @@
 
 /* `marked` and `valued` are constants wherever this is used. */
 typedef struct {
-    size_t count;
+    size_t count, known; /* `known` counts on into the rows that follow in order */
     const int32_t *indices;
     const real *values;
     const uint32_t *marks;
@@ -18,13 +18,15 @@ typedef struct {
 GDN_INLINE entries entries_of(const gdn_csr_rows *x, const gdn_support *support, size_t i,
                               bool marked, bool valued) {
     const int64_t *offsets = x->offsets + gdn_csr_row(x, i);
-    return (entries){.count = (size_t)(offsets[1] - offsets[0]),
-                     .indices = x->indices + offsets[0],
-                     .values = valued ? (const real *)x->values + offsets[0] : NULL,
-                     .marks = marked ? support->marks : NULL,
-                     .base = marked ? support->base : 0,
-                     .marked = marked,
-                     .valued = valued};
+    return (entries){
+        .count = (size_t)(offsets[1] - offsets[0]),
+        .known = (size_t)((x->rows ? offsets[1] : x->offsets[x->first + x->count]) - offsets[0]),
+        .indices = x->indices + offsets[0],
+        .values = valued ? (const real *)x->values + offsets[0] : NULL,
+        .marks = marked ? support->marks : NULL,
+        .base = marked ? support->base : 0,
+        .marked = marked,
+        .valued = valued};
 }
 
 GDN_INLINE size_t place_of(entries row, size_t k) {
@@ -112,10 +114,22 @@ GDN_INLINE panel panel_multiply_add(real a, panel p, panel sum) {
                    vector_multiply_add(vector_of(a), p.high, sum.high)};
 }
 
+/* A support's rows were gathered just now, but a whole table's are seldom in cache. */
+GDN_INLINE void prefetch_panel(entries row, size_t k, size_t width, const real *w, size_t count) {
+    enum { AHEAD = 32 };
+    if (!row.marked && count > LANES && k + AHEAD < row.known) {
+        const real *ahead = w + place_of(row, k + AHEAD) * width;
+        __builtin_prefetch(ahead, 0, 2);
+        __builtin_prefetch(ahead + count - 1, 0, 2);
+    }
+}
+
 GDN_INLINE panel sum_panels(entries row, size_t width, const real *w, size_t count, panel sum) {
-    for (size_t k = 0; k < row.count; k++)
+    for (size_t k = 0; k < row.count; k++) {
+        prefetch_panel(row, k, width, w, count);
         sum = panel_multiply_add(value_of(row, k), panel_load(w + place_of(row, k) * width, count),
                                  sum);
+    }
     return sum;
 }
 
@@ -125,6 +139,7 @@ GDN_INLINE void add_panels(entries row, size_t width, panel d, size_t count, rea
     enum { APART = 2 };
     for (size_t first = 0; first < APART; first++)
         for (size_t k = first; k < row.count; k += APART) {
+            prefetch_panel(row, k, width, g, count);
             real *to = g + place_of(row, k) * width;
             panel_store(to, panel_multiply_add(value_of(row, k), d, panel_load(to, count)), count);
         }
