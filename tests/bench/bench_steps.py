@@ -25,7 +25,7 @@ OTHERS = [
         "rmsprop",
         "",
         functools.partial(optim.RMSprop, foreach=True),
-        optax.rmsprop(1e-2, 0.99, 1e-16),
+        optax.rmsprop(1e-2, 0.99, 1e-8, eps_in_sqrt=False),
     ),
     ("lion", "", None, optax.lion(1e-4, weight_decay=0)),
 ]

@@ -1,7 +1,8 @@
 /* link: -pthread */
 /* usage: step_cost flat|arrays|sparse|stream SPEC REGULARIZER BITS N THREADS
  *
- * The seconds that a step takes, called from C on arrays as malloc gives them:
+ * The seconds that a step takes, called from C on arrays as NumPy gives them to the peers:
+ * from malloc, and from 4 MiB on huge pages.
  *   flat     one array
  *   arrays   200 arrays of mixed sizes
  *   sparse   100 rows of one weight, other ones each time
@@ -64,7 +65,10 @@ static size_t below(job *j, size_t bound) {
 }
 
 static void *filled(job *j, size_t n) {
-    void *values = malloc(n * (j->dtype == GDN_F32 ? sizeof(float) : sizeof(double)));
+    const size_t bytes = n * (j->dtype == GDN_F32 ? sizeof(float) : sizeof(double));
+    char *values = malloc(bytes);
+    if (bytes >= 4 << 20)
+        madvise(values + (4096 - (uintptr_t)values % 4096), bytes - 4096, MADV_HUGEPAGE);
     for (size_t i = 0; i < n; i++) {
         const double value = (double)below(j, 2000) / 1000 - 0.9995;
         if (j->dtype == GDN_F32)
