@@ -235,4 +235,56 @@ GDN_INLINE void outer_product(size_t rows, const real *x, size_t columns, const 
     }
 }
 
+/* Rows are loaded a few at a time before any is stored, since a load waits for a partial store that
+ * its register overlaps. */
+GDN_INLINE void update_short_rows(row_matrix m, real keep, const real *x, vreal y) {
+    enum { GROUP = 8 };
+    for (size_t first = 0; first < m.rows; first += GROUP) {
+        real *rows = (real *)m.data + first * m.stride;
+        vreal old[GROUP];
+        GDN_UNROLL
+        for (size_t i = 0; i < GROUP; i++)
+            old[i] = first + i < m.rows ? vector_load_up_to(rows + i * m.stride, m.columns) : y;
+        GDN_UNROLL
+        for (size_t i = 0; i < GROUP; i++)
+            if (first + i < m.rows)
+                vector_store_up_to(rows + i * m.stride,
+                                   vector_multiply_add(vector_of(x[first + i]), y, keep * old[i]),
+                                   m.columns);
+    }
+}
+
+/* to ← keep·to + factor·x */
+GDN_INLINE void update_row(real keep, real factor, size_t n, const real *x, real *to) {
+    size_t j = 0;
+    for (; j + LANES <= n; j += LANES)
+        vector_store(to + j, vector_multiply_add(vector_of(factor), vector_load(x + j),
+                                                 keep * vector_load(to + j)));
+    if (j < n)
+        vector_store_part(to + j,
+                          vector_multiply_add(vector_of(factor), vector_load_part(x + j, n - j),
+                                              keep * vector_load_part(to + j, n - j)),
+                          n - j);
+}
+
+/* M ← keep·M + factor·x yᵀ, with no gap between its rows. */
+GDN_INLINE void update_matrix(row_matrix m, real keep, real factor, const real *x, const real *y) {
+    if (m.columns == 1) {
+        update_row(keep, factor * *y, m.rows, x, (real *)m.data);
+    } else if (m.columns > SHORT_ROW_VECTORS * LANES) {
+        /* Last row first, as the forward pass has left those in the cache. */
+        for (size_t i = m.rows; i-- > 0;)
+            if (x[i] != 0 || keep != 1)
+                update_row(keep, factor * x[i], m.columns, y, (real *)m.data + i * m.stride);
+    } else {
+        size_t j = 0;
+        for (; j + LANES <= m.columns; j += LANES)
+            update_short_rows((row_matrix){m.data + j, m.rows, LANES, m.stride}, keep, x,
+                              factor * vector_load(y + j));
+        if (j < m.columns)
+            update_short_rows((row_matrix){m.data + j, m.rows, m.columns - j, m.stride}, keep, x,
+                              factor * vector_load_part(y + j, m.columns - j));
+    }
+}
+
 #endif

@@ -169,7 +169,16 @@ static gdn_status evaluate_dense(gdn_evaluator *evaluator, gdn_request *request)
     return GDN_OK;
 }
 
+static size_t descend(gdn_evaluator *evaluator, const gdn_request *request,
+                      gdn_optimizer *optimizer, double *losses) {
+    if (evaluator->objective->abilities & GDN_RANDOM) /* each step would need its key */
+        return 0;
+    return gdn_network_descend(&((const scratch *)evaluator->scratch)->shares->space, request,
+                               optimizer, losses);
+}
+
 const gdn_engine gdn_dense_engine = {.prepare = prepare,
                                      .open = open_dense,
                                      .evaluate = evaluate_dense,
+                                     .descend = descend,
                                      .predict = gdn_network_predict};

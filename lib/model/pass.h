@@ -69,12 +69,28 @@ typedef struct {
     size_t rows; /* the largest batch that it takes; 0 if it has no slices */
 } gdn_team;
 
+/* In one segment, w ← (1 − lr·shrinkage) w − lr·lr_scale·g. */
+typedef struct {
+    double lr_scale, shrinkage;
+} gdn_descent_part;
+
+/* A step of plain SGD on one example. */
+typedef struct {
+    double lr, largest_norm2;
+    double loss, norm2; /* of the latest step that was taken */
+    gdn_descent_part parts[GDN_MAX_SEGMENTS];
+} gdn_descent;
+
 typedef struct {
     /* Answers `request`, of at most a chunk of rows, with sums that are each times `scale`, and
      * gives the unscaled sum of its losses. With `adding`, its gradient and Hv add to what is
      * there. */
     double (*evaluate)(const gdn_workspace *space, const gdn_request *request, double scale,
                        bool adding);
+
+    /* Takes the step on request->w, without forming g. Returns false, having changed nothing, if
+     * the loss is not finite or ‖g‖² is too large. */
+    bool (*descend)(const gdn_workspace *space, const gdn_request *request, gdn_descent *step);
 
     /* One slice's part in a stage: one for each layer going forward, one for the loss, and one for
      * each layer going back. A stage may begin once all the slices have ended the one before. */
@@ -103,6 +119,10 @@ gdn_status gdn_team_open(gdn_team *team, void *owner, const gdn_model *model,
                          const gdn_dataset *data, unsigned wants, size_t rows);
 
 gdn_status gdn_team_evaluate(const gdn_team *team, gdn_request *request);
+
+/* An objective's `descend`, in a lone worker's space. */
+size_t gdn_network_descend(const gdn_workspace *space, const gdn_request *request,
+                           gdn_optimizer *optimizer, double *losses);
 
 /* How many workers are worth giving a share of these rows. */
 size_t gdn_shares_of(const gdn_model *model, size_t rows);

@@ -65,10 +65,10 @@ typedef struct gdn_evaluator gdn_evaluator;
 
 enum { GDN_LONGEST_STREAK = 256 };
 
-/* A short cut for online training. Takes one of the optimizer's sparse steps on each of the
+/* A short cut for online training. Takes one of the optimizer's steps on each of the
  * request's examples in turn, up to GDN_LONGEST_STREAK, and writes their losses. Returns how many
  * it took: it stops at the first that has to go the usual way. The bits do not depend on how a run
- * is cut into streaks. */
+ * is cut into streaks. It moves request->w, or the weights that the optimizer holds. */
 typedef size_t (*gdn_descend_fn)(gdn_evaluator *evaluator, const gdn_request *request,
                                  gdn_optimizer *optimizer, double *losses);
 

@@ -22,6 +22,9 @@ typedef struct {
     gdn_online_part weights, biases;
 } gdn_online;
 
+/* SGD, with no clipping and no projection. */
+bool gdn_online_is_plain(const gdn_optimizer *optimizer);
+
 /* Whether the optimizer's steps are no more than the above. The biases start at `tail`. */
 bool gdn_online_open(gdn_online *online, gdn_optimizer *optimizer, size_t tail);
 

@@ -135,7 +135,7 @@ static bool take_streak(gdn_trainer *trainer, size_t most) {
     most = gdn_min_size(most, trainer->path ? 1 : GDN_LONGEST_STREAK);
 
     double losses[GDN_LONGEST_STREAK];
-    gdn_request request = {0};
+    gdn_request request = {.w = trainer->w};
     gdn_sampler_take(&trainer->sampler, trainer->epoch, trainer->position, most, &request);
     const size_t taken = short_cut(trainer->evaluator, &request, trainer->optimizer, losses);
     for (size_t i = 0; i < taken; i++)

@@ -13,6 +13,7 @@ enum { ROWS = 4096, OUTPUTS = 4, ROUNDS = 8 };
 
 typedef struct {
     size_t width;
+    double epochs;
     float *x, *y;
     gdn_model *model;
     gdn_trainer *trainer;
@@ -21,9 +22,8 @@ typedef struct {
 } contest;
 
 static void gdn_epoch(contest *c) {
-    gdn_stop stop;
-    for (size_t row = 0; row < ROWS; row++)
-        CHECK(gdn_trainer_step(c->trainer, &stop));
+    CHECK(gdn_trainer_set(c->trainer, "epochs", ++c->epochs));
+    CHECK(gdn_trainer_run(c->trainer, NULL, NULL, NULL));
 }
 
 static void fann_epoch(contest *c) {
@@ -102,8 +102,8 @@ int main(int count, char **arguments) {
     CHECK(gdn_dataset_set_targets(data, GDN_F32, ROWS, OUTPUTS, c.y));
     CHECK(gdn_model_create(NULL, spec, data, &c.model));
     CHECK(gdn_model_objective(c.model, data, &objective));
-    CHECK(gdn_trainer_create(NULL, "batch=1 order=sequential epochs=1000", "sgd lr=1e-3", objective,
-                             &c.trainer));
+    CHECK(
+        gdn_trainer_create(NULL, "batch=1 order=sequential", "sgd lr=1e-3", objective, &c.trainer));
     c.fann = fann_like(c.model, c.width);
 
     report("gdn_step", gdn_epoch, &c);
