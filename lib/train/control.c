@@ -15,9 +15,10 @@
  * Doubling K halves both E and the speed of descent. So K rises while E is large beside the
  * progress D = −dL/d ln t, t being the examples seen, and falls while it is small:
  *
- *     d ln K / d ln t = 3·clamp((2E − D) / (2E + error), −1, 1)
+ *     d ln K / d ln t = 3·clamp((2E − D + e/2) / (2E + 2e), −1, 1)
  *
- * where `error`, two standard errors of D, keeps K from wandering with the luck of the batches. */
+ * where e is the standard error of D. It keeps K from wandering with the luck of the batches, and
+ * lets it rise slowly where no progress can be seen. */
 #include "train/control.h"
 
 #include <math.h>
@@ -147,9 +148,9 @@ static void balance(gdn_control *control, double elapsed) {
         (trend->older_loss - trend->recent_loss) / (trend->recent_time - trend->older_time);
     const double progress =
         fmin(slope, fabs(trend->recent_loss + (steady ? control->noise_floor : 0)));
-    const double error = steady ? 0 : 12 * sqrt(control->scatter / control->examples);
+    const double error = steady ? 0 : 6 * sqrt(control->scatter / control->examples);
     const double excess =
-        (2 * control->noise_floor - progress) / (2 * control->noise_floor + error);
+        (2 * control->noise_floor - progress + error / 2) / (2 * control->noise_floor + 2 * error);
     if (control->scatter > 0 && !isnan(excess))
         control->equivalent *= exp(GAIN * elapsed * clamp(excess, -1, 1));
 }

@@ -205,6 +205,5 @@ def rows(threads):
     if (DATA / "a9a.gz").exists():
         table, signs = load_svmlight_file(str(DATA / "a9a.gz"), dtype=np.float32)
         x, y = table.toarray(), (signs > 0).astype(np.int32)
-        yield from auto_rows(
-            "a9a 123-64-64-1", classifier(context, "mlp hidden=64,64", x, y)[1], 10
-        )
+        _, objective = classifier(context, "mlp hidden=64,64", x, y)
+        yield from auto_rows("a9a 123-64-64-1", objective, 10)
