@@ -17,7 +17,7 @@ static gdn_objective *make_shard(gdn_context *context, int rank) {
     for (size_t row = 0; row < rows; row++) {
         for (size_t j = 0; j < COLUMNS; j++)
             x[row][j] = (float)normal(&state);
-        labels[row] = uniform(&state) < 1 / (1 + exp(x[row][1] - 2 * x[row][0]));
+        labels[row] = uniform(&state) < 1 / (1 + expf(x[row][1] - 2 * x[row][0]));
     }
     gdn_dataset *data;
     gdn_model *model;

@@ -98,7 +98,8 @@ static gdn_status gather_norms(const joined *self, const double *own, gdn_reques
 
 static gdn_status evaluate_joined(gdn_evaluator *evaluator, gdn_request *request) {
     const joined *self = (const joined *)evaluator->objective;
-    gdn_request part = own_part(self, evaluator->scratch, request);
+    const room *own = evaluator->scratch;
+    gdn_request part = own_part(self, own, request);
     const gdn_status status = part.count ? gdn_evaluate(evaluator->inner, &part) : GDN_OK;
     const double share = self->emphasis * (double)part.count / (double)request->count;
     request->loss = part.count && status == GDN_OK ? share * part.loss : 0;
@@ -106,7 +107,7 @@ static gdn_status evaluate_joined(gdn_evaluator *evaluator, gdn_request *request
                            &request->loss));
     GDN_TRY(add_means(evaluator, share, request->gradient));
     GDN_TRY(add_means(evaluator, share, request->hv));
-    return request->norms ? gather_norms(self, part.norms, request) : GDN_OK;
+    return request->norms ? gather_norms(self, own->norms, request) : GDN_OK;
 }
 
 static void start(const gdn_objective *objective, uint64_t draw, void *w) {

@@ -105,15 +105,16 @@ static gdn_status visit_parts(gdn_state *state, gdn_optimizer *optimizer) {
 }
 
 gdn_status gdn_optimizer_visit(gdn_state *state, gdn_optimizer **optimizer) {
-    gdn_optimizer outline = state->reading ? (gdn_optimizer){0}
-                                           : (gdn_optimizer){.settings = (*optimizer)->settings,
-                                                             .dtype = (*optimizer)->dtype,
-                                                             .n = (*optimizer)->n};
-    if (state->reading)
+    const bool reading = state->reading;
+    gdn_optimizer outline = reading ? (gdn_optimizer){0}
+                                    : (gdn_optimizer){.settings = (*optimizer)->settings,
+                                                      .dtype = (*optimizer)->dtype,
+                                                      .n = (*optimizer)->n};
+    if (reading)
         *optimizer = NULL;
     GDN_TRY(gdn_visit_settings(state, &gdn_optimizer_family, &outline.settings));
     GDN_TRY(gdn_visit_shape(state, &outline.dtype, &outline.n));
-    if (!state->reading)
+    if (!reading)
         return visit_parts(state, *optimizer);
 
     outline.rule = gdn_rules_f32_baseline.at[outline.settings.kind];
