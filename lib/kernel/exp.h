@@ -6,7 +6,7 @@
 #ifndef GDN_KERNEL_EXP_H
 #define GDN_KERNEL_EXP_H
 
-#include "kernel/real.h"
+#include "kernel/lanes.h"
 
 #if GDN_BITS == 32
 enum { EXP_TERMS = 7, EXP_FRACTION_BITS = 23, EXP_BIAS = 127, EXP_LIMIT = 87 };
@@ -16,8 +16,7 @@ enum { EXP_TERMS = 13, EXP_FRACTION_BITS = 52, EXP_BIAS = 1023, EXP_LIMIT = 708 
 
 /* x within ±limit. */
 GDN_INLINE vreal vector_clamp(vreal x, real limit) {
-    x = vector_select(x < -limit, vector_of(-limit), x);
-    return vector_select(x > limit, vector_of(limit), x);
+    return vector_smaller(vector_of(limit), vector_larger(vector_of(-limit), x));
 }
 
 /* Gives q, and 2ᵏ in *power, for |x| ≤ EXP_LIMIT. */

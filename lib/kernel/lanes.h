@@ -60,9 +60,25 @@ GDN_INLINE vreal vector_sums(vreal square[LANES]) {
     return square[0];
 }
 
-/* b where either is NaN. */
+/* These give b where either is NaN. The compiler does not find the one instruction by itself. */
 GDN_INLINE vreal vector_larger(vreal a, vreal b) {
+#if defined(__AVX512F__)
+    return REAL_INTRINSIC(_mm512_max)(a, b);
+#elif defined(__AVX2__)
+    return REAL_INTRINSIC(_mm256_max)(a, b);
+#else
     return vector_select(a > b, a, b);
+#endif
+}
+
+GDN_INLINE vreal vector_smaller(vreal a, vreal b) {
+#if defined(__AVX512F__)
+    return REAL_INTRINSIC(_mm512_min)(a, b);
+#elif defined(__AVX2__)
+    return REAL_INTRINSIC(_mm256_min)(a, b);
+#else
+    return vector_select(a < b, a, b);
+#endif
 }
 
 GDN_INLINE real vector_largest(vreal v) {

@@ -117,9 +117,11 @@ GDN_INLINE void tiles_of(block part, lookahead *next, size_t vectors) {
     look_ahead(next, part.rows - row);
     for (; row + 4 <= part.rows; row += 4)
         tile(&part, row, 4, vectors);
-    for (; row + 2 <= part.rows; row += 2)
+    if (row + 3 == part.rows)
+        tile(&part, row, 3, vectors);
+    else if (row + 2 == part.rows)
         tile(&part, row, 2, vectors);
-    if (row < part.rows)
+    else if (row < part.rows)
         tile(&part, row, 1, vectors);
 }
 

@@ -8,7 +8,7 @@
 GDN_INLINE vreal activation_of(gdn_activation f, vreal z) {
     switch (f) {
     case GDN_RELU:
-        return vector_select(z < 0, (vreal){0}, z);
+        return vector_larger((vreal){0}, z);
     case GDN_TANH:
         return vector_tanh(z);
     case GDN_SIGMOID:

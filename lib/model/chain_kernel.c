@@ -22,21 +22,6 @@ GDN_INLINE real *row_at(const gdn_chain *chain, const void *rows, size_t index) 
     return (real *)rows + index * chain->stride;
 }
 
-GDN_INLINE vreal vector_max(vreal a, vreal b) {
-    return vector_select(a > b, a, b);
-}
-
-GDN_INLINE real vector_largest(vreal v) {
-#ifdef __AVX512F__
-    return REAL_INTRINSIC(_mm512_reduce_max)(v);
-#else
-    real largest = v[0];
-    for (size_t lane = 1; lane < LANES; lane++)
-        largest = real_max(v[lane], largest);
-    return largest;
-#endif
-}
-
 /* One register of Σₖ x[k·step] · rows[k]. */
 GDN_INLINE vreal weighted_rows(const gdn_chain *chain, size_t count, const real *x, size_t step,
                                const real *rows) {
@@ -68,7 +53,7 @@ GDN_INLINE vreal arrival(const gdn_chain *chain, const real *lead, size_t i, siz
 GDN_INLINE vreal best_arrival(const gdn_chain *chain, const real *lead, size_t j) {
     vreal best = arrival(chain, lead, 0, j);
     for (size_t i = 1; i < chain->labels; i++)
-        best = vector_max(best, arrival(chain, lead, i, j));
+        best = vector_larger(best, arrival(chain, lead, i, j));
     return best;
 }
 
@@ -80,7 +65,7 @@ static real make_link(gdn_chain *chain, const real *lead) {
         vector_store((real *)chain->top + j, top + vector_load((real *)chain->padding + j));
         for (size_t i = 0; i < chain->labels; i++) {
             const vreal drop = top - arrival(chain, lead, i, j), link = vector_exp(-drop);
-            range = vector_max(range, drop);
+            range = vector_larger(range, drop);
             vector_store(row_at(chain, chain->link, i) + j, link);
             if (chain->directed)
                 vector_store(row_at(chain, chain->link_dot, i) + j,
@@ -125,7 +110,7 @@ static void load(gdn_chain *chain, const void *transitions, const void *directio
 GDN_INLINE real level(const gdn_chain *chain, real *s, const real *offsets) {
     vreal peaks = vector_of(-REAL_MAX);
     FOR_REGISTERS(j, chain) {
-        peaks = vector_max(peaks, vector_load(s + j) + vector_load(offsets + j));
+        peaks = vector_larger(peaks, vector_load(s + j) + vector_load(offsets + j));
     }
     const real peak = vector_largest(peaks);
     FOR_REGISTERS(j, chain) {

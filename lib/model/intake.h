@@ -39,10 +39,15 @@ GDN_INLINE void prefetch_example(const gdn_dataset *data, const gdn_request *req
 /* The dense rows of the next chunk or batch. */
 static gdn_runs upcoming_rows(const gdn_workspace *space, const gdn_request *request) {
     const gdn_dataset *data = space->data;
-    const size_t first = request->rows ? 0 : request->first + request->count;
-    return (gdn_runs){dense_row(data, first) + space->gathered.first,
-                      request->rows ? request->rows + request->count : NULL, data->columns,
-                      space->gathered.count, gdn_min_size(request->upcoming, request->count)};
+    const gdn_range columns = space->gathered;
+    const size_t count = gdn_min_size(request->upcoming, request->count);
+    if (request->rows)
+        return (gdn_runs){dense_row(data, 0) + columns.first, request->rows + request->count,
+                          data->columns, columns.count, count};
+    const real *next = dense_row(data, request->first + request->count) + columns.first;
+    return columns.count == data->columns
+               ? (gdn_runs){next, NULL, 0, count * data->columns, 1}
+               : (gdn_runs){next, NULL, data->columns, columns.count, count};
 }
 
 /* The rows as a matrix: the caller's own memory, if they are already one there. */

@@ -63,7 +63,9 @@ class Contest:
 
     def gradient(self, net):
         g = np.empty_like(net.w)
-        ours = bind("objective_evaluate", net.objective, 0, None, 0, net.code, net.n, net.w, None, g)
+        ours = bind(
+            "objective_evaluate", net.objective, 0, None, 0, net.code, net.n, net.w, None, g
+        )
         calls = {peer.name: peer(net).gradient() for peer in BOTH}
         work = f"the gradient of {net} on {len(net.x):,} rows"
         return self.timed(work, net, ours, g, calls, net.multiplications(2, 3) * len(net.x))
