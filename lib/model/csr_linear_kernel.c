@@ -101,7 +101,7 @@ GDN_INLINE void add_held(entries x, gdn_csr_shape shape, const uint32_t *bias, c
                          double of_weights, double of_biases, real *room, real *table) {
     real *b = bias ? table + *bias * shape.width : NULL;
     for (size_t j = 0; j < shape.width; j++) {
-        if (b)
+        if (bias)
             b[j] = multiply_add((real)of_biases, delta[j], b[j]);
         room[j] = (real)of_weights * delta[j];
     }

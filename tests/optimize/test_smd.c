@@ -463,3 +463,23 @@ LOOP_TEST(lazy_sparse_steps_find_the_penalised_minimiser, 2 * COUNT(rates)) {
         NEAR(w[i], l1 ? 3 - alpha / shares[i] : 3 * shares[i] / (shares[i] + alpha), 0.005);
     gdn_optimizer_destroy(optimizer);
 }
+
+LOOP_TEST(the_published_rule_is_refused_before_it_overflows, variant_count()) {
+    const variant v = variant_at(_i);
+    const char *const specs[] = {"smd normalize=0 guard=0", "smd normalize=0 guard=0 mu=1e30"};
+    for (size_t s = 0; s < COUNT(specs); s++) {
+        gdn_optimizer *optimizer;
+        OK(gdn_optimizer_create(v.context, specs[s], v.dtype, 3, &optimizer));
+        void *w = new_array(v.dtype, 3, (double[]){1, 1, 1}), *hv = new_zeros(v.dtype, 3);
+        const void *g = new_array(v.dtype, 3, (double[]){v.dtype == GDN_F32 ? 1e17 : 1e150, 1, 0});
+        int steps = 0;
+        for (; steps < 20 && gdn_optimizer_step_hv(optimizer, v.dtype, 3, w, g, hv) == GDN_OK;
+             steps++) {
+            OK(gdn_optimizer_direction(optimizer, v.dtype, 3, hv));
+            for (size_t i = 0; i < 3; i++)
+                HOLDS(isfinite(at(v.dtype, w, i)) && isfinite(at(v.dtype, hv, i)));
+        }
+        HOLDS(steps > 1 && steps < 20);
+        gdn_optimizer_destroy(optimizer);
+    }
+}

@@ -220,11 +220,14 @@ static gdn_status prepare(gdn_step *step) {
 
 /* The weights. */
 
-/* Advances weight i's gain and v by the published rule. */
+/* Advances weight i's gain and v by the published rule. A step's g and h are below √REAL_MAX, so
+ * with η well below that too, a run that diverges is refused before w or v overflows. */
 GDN_INLINE void adapt_published(const frame *f, size_t i, real g) {
     real *gain = f->state[GAIN], *v = f->state[V];
     const real lambda = f->k[K_LAMBDA], h = f->k[K_SHARED] * product_at(f, i);
-    gain[i] *= real_max(multiply_add(-f->k[K_MU] * g, v[i], 1), (real)0.5);
+    const real most = real_min(real_sqrt(REAL_MAX) / 65536 / f->lr, REAL_MAX);
+    const real growth = real_max(multiply_add(-f->k[K_MU] * g, v[i], 1), (real)0.5);
+    gain[i] = real_min(gain[i] * growth, most);
     v[i] = multiply_add(-f->lr * gain[i], multiply_add(lambda, h, g), lambda * v[i]);
 }
 
