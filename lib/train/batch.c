@@ -55,17 +55,16 @@ static void take_control(gdn_trainer *trainer, const gdn_control_limits *limits)
 }
 
 static gdn_status resize(gdn_trainer *trainer) {
+    trainer->batch = within_data(trainer, gdn_train_option(trainer, GDN_TRAIN_BATCH));
+    if (!trainer->optimizer)
+        return GDN_OK;
+    trainer->optimizer->boost = 1;
+    trainer->optimizer->weighs = false;
     if (is_auto(trainer)) {
         const gdn_control_limits limits = limits_of(trainer);
         if (!gdn_control_open(&trainer->figures.control, &limits))
             return GDN_FAIL(GDN_E_FORMAT, "the saved state of batch=auto is not that of a run");
         take_control(trainer, &limits);
-    } else {
-        trainer->batch = within_data(trainer, gdn_train_option(trainer, GDN_TRAIN_BATCH));
-        if (trainer->optimizer) {
-            trainer->optimizer->boost = 1;
-            trainer->optimizer->weighs = false;
-        }
     }
     gdn_batch_fit_period(trainer);
     return GDN_OK;
