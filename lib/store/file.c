@@ -143,7 +143,7 @@ static gdn_status sync_folder(char path[PATH_MAX]) {
 /* `old` is NULL if there is no file yet. */
 static gdn_status replace(const char *path, const struct stat *old, const gdn_encoding *encoding) {
     char target[PATH_MAX], temporary[PATH_MAX];
-    int file;
+    int file = -1;
     GDN_TRY(follow_links(path, target));
     GDN_TRY(create_temporary(target, old ? S_IRUSR | S_IWUSR : DEFFILEMODE, temporary, &file));
     if (old)
