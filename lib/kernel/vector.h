@@ -75,6 +75,12 @@ typedef struct {
     size_t n, count, size;
 } gdn_blocks;
 
+/* Which caches hold the blocks of an array, so that the next pass over it can leave them there. */
+typedef struct {
+    bool lone;                     /* the calling thread's holds them all */
+    uint8_t order[GDN_MAX_BLOCKS]; /* otherwise workers take equal runs of this list */
+} gdn_affinity;
+
 static inline gdn_blocks gdn_blocks_of(size_t n) {
     size_t count = 1;
     while (count < GDN_MAX_BLOCKS && n >= 2 * count * GDN_SMALLEST_BLOCK)

@@ -47,7 +47,7 @@ static gdn_status open_dense(gdn_evaluator *evaluator) {
     GDN_OWN(evaluator, evaluator->scratch, 1, sizeof(scratch));
     scratch *own = evaluator->scratch;
     GDN_TRY(gdn_team_open(&own->team, evaluator, model, fit->data, evaluator->wants, capacity));
-    const size_t count = capacity > own->team.rows ? gdn_shares_of(model, capacity) : 1;
+    const size_t count = gdn_shares_of(model, capacity, true);
     GDN_OWN(evaluator, own->shares, count, sizeof *own->shares);
     for (size_t s = 0; s < count; s++) {
         share *part = &own->shares[s];
@@ -143,10 +143,12 @@ static gdn_status join_shares(void *argument, size_t block, size_t worker) {
 static gdn_status evaluate_batch(gdn_evaluator *evaluator, gdn_request *request) {
     const gdn_model *model = ((const gdn_fit *)evaluator->objective)->model;
     gdn_context *context = model->handle.context;
-    batch job = {evaluator, gdn_pass_select(model), request,
-                 ((scratch *)evaluator->scratch)->shares,
-                 gdn_shares_of(model, gdn_min_size(request->count, evaluator->capacity))};
+    const scratch *own = evaluator->scratch;
+    batch job = {evaluator, gdn_pass_select(model), request, own->shares,
+                 gdn_shares_of(model, gdn_min_size(request->count, evaluator->capacity), true)};
     GDN_TRY(gdn_parallel(context, job.share_count, sum_share, &job));
+    if (job.share_count > 1)
+        request->affinity = NULL;
     if (job.share_count > 1 && request->gradient)
         GDN_TRY(gdn_parallel(context, gdn_blocks_of(model->n).count, join_shares, &job));
     double loss = 0;
@@ -158,8 +160,10 @@ static gdn_status evaluate_batch(gdn_evaluator *evaluator, gdn_request *request)
 
 static gdn_status evaluate_dense(gdn_evaluator *evaluator, gdn_request *request) {
     const scratch *own = evaluator->scratch;
-    if (request->count <= own->team.rows)
+    if (request->count >= own->team.fewest && request->count <= own->team.most)
         return gdn_team_evaluate(&own->team, request);
+    static const gdn_affinity lone = {.lone = true};
+    request->affinity = evaluator->objective->n < GDN_CACHED_WEIGHTS ? &lone : NULL;
     if (request->count > 1)
         return evaluate_batch(evaluator, request);
     const gdn_workspace *space = &own->shares->space;

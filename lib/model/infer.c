@@ -27,7 +27,7 @@ static gdn_status infer_share(void *argument, size_t index, size_t worker) {
 
 static gdn_status infer_in(gdn_handle *scratch, const gdn_model *model, const gdn_dataset *data,
                            inference *job) {
-    job->share_count = gdn_shares_of(model, job->count);
+    job->share_count = gdn_shares_of(model, job->count, false);
     GDN_OWN(scratch, job->spaces, job->share_count, sizeof *job->spaces);
     for (size_t s = 0; s < job->share_count; s++)
         GDN_TRY(gdn_workspace_open(&job->spaces[s], scratch, model, data, 0, job->count));

@@ -63,10 +63,14 @@ typedef struct {
     double loss, *norms; /* its terms of the request's, with the loss unscaled */
 } gdn_slice;
 
+/* With fewer, a run's arrays can stay in the caches nearest to one core. */
+enum { GDN_CACHED_WEIGHTS = 1 << 19 };
+
 typedef struct {
     gdn_slice *slices;
     size_t count;
-    size_t rows; /* the largest batch that it takes; 0 if it has no slices */
+    size_t fewest, most; /* the rows in the batches that it takes; 0 if it has no slices */
+    gdn_affinity affinity;
 } gdn_team;
 
 /* In one segment, w ← (1 − lr·shrinkage) w − lr·lr_scale·g. */
@@ -125,7 +129,7 @@ size_t gdn_network_descend(const gdn_workspace *space, const gdn_request *reques
                            gdn_optimizer *optimizer, double *losses);
 
 /* How many workers are worth giving a share of these rows. */
-size_t gdn_shares_of(const gdn_model *model, size_t rows);
+size_t gdn_shares_of(const gdn_model *model, size_t rows, bool training);
 
 static inline const gdn_pass_kernels *gdn_pass_select(const gdn_model *model) {
     return GDN_SELECT(gdn_pass, model->network->isa, model->dtype);

@@ -34,6 +34,7 @@ gdn_status gdn_team_evaluate(const gdn_team *team, gdn_request *request) {
         for (size_t i = 0; request->norms && i < request->count; i++)
             request->norms[i] = (s > 0 ? request->norms[i] : 0) + slice->norms[i];
     }
+    request->affinity = &team->affinity;
     request->loss = loss / (double)request->count;
     return GDN_OK;
 }

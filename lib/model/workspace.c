@@ -2,13 +2,12 @@
 #include "kernel/large_product.h"
 #include "model/pass.h"
 
-size_t gdn_shares_of(const gdn_model *model, size_t rows) {
-    /* Each share reads all the weights and writes a whole gradient, which fewer rows do not repay;
-     * and waking a worker costs about as much as this many multiplications. */
-    enum { FEWEST_ROWS = 16, LEAST_WORK = 1 << 20 };
-    if (rows < 2 * (size_t)FEWEST_ROWS)
-        return 1;
-    const size_t fewest = gdn_max_size(FEWEST_ROWS, LEAST_WORK / model->n);
+size_t gdn_shares_of(const gdn_model *model, size_t rows, bool training) {
+    /* Each share reads all the weights, and in training hands over a whole gradient, which fewer
+     * rows do not repay; and waking a worker costs about as much as this many multiplications. */
+    enum { FEWEST_TO_PREDICT = 16, FEWEST_TO_TRAIN = 48, LEAST_WORK = 1 << 20 };
+    const size_t fewest =
+        gdn_max_size(training ? FEWEST_TO_TRAIN : FEWEST_TO_PREDICT, LEAST_WORK / model->n);
     return gdn_max_size(1, gdn_min_size(gdn_context_threads(model->handle.context), rows / fewest));
 }
 
@@ -141,16 +140,42 @@ static size_t most_rows_for_slices(const gdn_model *model) {
     return gdn_min_size(model->n / (2 * units), 2 * chunk_for(model));
 }
 
+/* How far through its layer a weight lies, from 0 to 1, which is what decides its slice. */
+static double place_in_layer(const gdn_model *model, size_t weight) {
+    const gdn_layer *layer = &model->network->layers[model->layers - 1];
+    while (layer->first > weight)
+        layer--;
+    return (double)(weight - layer->first) / (double)((layer->inputs + 1) * layer->units);
+}
+
+/* The blocks of the weights, sorted by where their middles lie. */
+static gdn_affinity affinity_of_slices(const gdn_model *model) {
+    const gdn_blocks blocks = gdn_blocks_of(model->n);
+    gdn_affinity affinity = {0};
+    double places[GDN_MAX_BLOCKS];
+    for (size_t block = 0; block < blocks.count; block++) {
+        places[block] = place_in_layer(model, block * blocks.size + blocks.size / 2);
+        size_t at = block;
+        for (; at > 0 && places[affinity.order[at - 1]] > places[block]; at--)
+            affinity.order[at] = affinity.order[at - 1];
+        affinity.order[at] = (uint8_t)block;
+    }
+    return affinity;
+}
+
 gdn_status gdn_team_open(gdn_team *team, void *owner, const gdn_model *model,
                          const gdn_dataset *data, unsigned wants, size_t rows) {
-    enum { FEWEST_WEIGHTS = 1 << 14 }; /* in a slice, to repay a meeting at every layer */
+    /* What repays a meeting at every layer: a slice's weights, and all the weights times the rows.
+     */
+    enum { FEWEST_WEIGHTS = 1 << 15, LEAST_WORK = 5 << 20 };
     const size_t count =
         gdn_min_size(gdn_context_threads(model->handle.context), model->n / FEWEST_WEIGHTS);
+    const size_t fewest = model->n < GDN_CACHED_WEIGHTS ? LEAST_WORK / model->n : 1;
     const size_t most = gdn_min_size(rows, most_rows_for_slices(model));
     /* Each slice would have to augment every row. */
-    if (count < 2 || most == 0 || data->augment)
+    if (count < 2 || most < fewest || data->augment)
         return GDN_OK;
-    *team = (gdn_team){NULL, count, most};
+    *team = (gdn_team){NULL, count, fewest, most, affinity_of_slices(model)};
     GDN_OWN(owner, team->slices, count, sizeof *team->slices);
     for (size_t s = 0; s < count; s++) {
         gdn_slice *slice = &team->slices[s];

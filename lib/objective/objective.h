@@ -54,7 +54,8 @@ struct gdn_request {
     double *norms; /* ‖gᵢ‖² for each of the batch's examples */
     double loss;   /* the mean; always set */
     double weight; /* what the means count for beside another batch's; preset to `count` */
-    bool has_loss; /* a callback has set it */
+    const gdn_affinity *affinity; /* of w and the gradient, if the objective sets it */
+    bool has_loss;                /* a callback has set it */
 };
 
 static inline size_t gdn_row_of(const gdn_request *request, size_t i) {

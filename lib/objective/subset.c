@@ -32,6 +32,7 @@ static gdn_status evaluate_subset(gdn_evaluator *evaluator, gdn_request *request
     gdn_request inner = renumber(evaluator, request, evaluator->scratch);
     GDN_TRY(gdn_evaluate(evaluator->inner, &inner));
     request->loss = inner.loss;
+    request->affinity = inner.affinity;
     request->weight = inner.weight;
     return GDN_OK;
 }

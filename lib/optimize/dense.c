@@ -56,9 +56,11 @@ static gdn_status walk_block(dense_step *self, size_t block, double *sums) {
     return GDN_OK;
 }
 
-static gdn_status walk_block_apart(void *argument, size_t block, size_t worker) {
+static gdn_status walk_block_apart(void *argument, size_t turn, size_t worker) {
     (void)worker;
     dense_step *self = argument;
+    const gdn_affinity *affinity = self->stepping.optimizer->affinity;
+    const size_t block = affinity && !affinity->lone ? affinity->order[turn] : turn;
     double sums[GDN_MAX_SCALARS] = {0};
     const gdn_float_mode mode = gdn_float_enter();
     const gdn_status status = walk_block(self, block, sums);
@@ -73,8 +75,10 @@ static gdn_status walk(gdn_stepping *stepping, gdn_piece_fn pass, double *sums) 
     if (self->blocks.count == 1)
         return walk_block(self, 0, sums);
     gdn_float_leave(stepping->caller);
-    const gdn_status status = gdn_parallel(stepping->optimizer->handle.context, self->blocks.count,
-                                           walk_block_apart, self);
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    const bool lone = optimizer->affinity && optimizer->affinity->lone;
+    const gdn_status status = gdn_parallel(lone ? NULL : optimizer->handle.context,
+                                           self->blocks.count, walk_block_apart, self);
     stepping->caller = gdn_float_enter();
     for (size_t block = 0; status == GDN_OK && block < self->blocks.count; block++)
         for (size_t i = 0; i < GDN_MAX_SCALARS; i++)

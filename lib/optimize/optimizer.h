@@ -61,6 +61,7 @@ struct gdn_optimizer {
     gdn_zones zones;
     bool projects; /* some zone is projected */
     gdn_arrays *arrays;
+    const gdn_affinity *affinity; /* during a trainer's dense step; may be NULL */
 
     size_t width;         /* of the held rows, or 0 if the caller keeps the weights */
     bool constrained;     /* no held row has yet to meet a constraint */

@@ -57,9 +57,11 @@ static gdn_status descend(gdn_trainer *trainer, gdn_request *request) {
     if (!isfinite(request->loss))
         return diverged(trainer, isnan(request->loss) ? "the loss is NaN" : "the loss is infinite");
     const void *g = request->gradient, *hv = request->hv;
+    optimizer->affinity = request->affinity;
     const gdn_status status = sparse
                                   ? gdn_sparse_step(optimizer, g, hv)
                                   : gdn_step_dense(optimizer, &optimizer->n, &trainer->w, &g, &hv);
+    optimizer->affinity = NULL;
     return status == GDN_E_NONFINITE ? diverged(trainer, gdn_last_error()) : status;
 }
 

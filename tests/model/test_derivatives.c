@@ -240,13 +240,13 @@ TEST(threads_share_a_large_batch_without_changing_its_answer) {
     compare_with_baseline(new_context("threads=3"), GDN_F64, shape, 1e-13);
 }
 
-/* Each has enough weights for three slices. Some have layers too narrow to go round. */
+/* Each has enough work for three slices. Some have layers too narrow to go round. */
 static const model_shape sliced[] = {
-    {"mlp hidden=130,7,50 activation=tanh dropout=0.2", 21, 400, 5, 0, true},
-    {"mlp hidden=230,230 dropout=0.4", 2, 3, 0, 1},
-    {"mlp hidden=170 input_dropout=0.3", 1, 301, 2, 0, false, 0.5},
-    {"autoencoder hidden=90 activation=sigmoid input_noise=0.1", 13, 299},
-    {"linear bias=0", 9, 50001, 0, 1},
+    {"mlp hidden=250,7,50 activation=tanh dropout=0.2", 53, 400, 5, 0, true},
+    {"mlp hidden=730,730 dropout=0.4", 2, 3, 0, 1},
+    {"mlp hidden=170 input_dropout=0.3", 1, 3101, 2, 0, false, 0.5},
+    {"autoencoder hidden=190 activation=sigmoid input_noise=0.1", 47, 299},
+    {"linear bias=0", 3, 530001, 0, 1},
 };
 
 LOOP_TEST(threads_slice_a_small_batch_without_changing_its_answer, COUNT(sliced)) {
@@ -255,8 +255,8 @@ LOOP_TEST(threads_slice_a_small_batch_without_changing_its_answer, COUNT(sliced)
 }
 
 LOOP_TEST(threads_repeat_their_bits_and_give_the_same_loss_alone, 2) {
-    const size_t count = _i ? 300 : 40;
-    const model_shape shape = {"mlp hidden=130 dropout=0.2", count, 300, 5};
+    const size_t count = _i ? 300 : 80;
+    const model_shape shape = {"mlp hidden=230 dropout=0.2", count, 300, 5};
     model_case c = open_model_case(new_context("threads=2"), GDN_F32, shape);
     size_t *rows = new_bytes(count * sizeof *rows);
     for (size_t i = 0; i < count; i++)
@@ -271,6 +271,27 @@ LOOP_TEST(threads_repeat_their_bits_and_give_the_same_loss_alone, 2) {
          0, 1e-5);
     close_model_case(&lone);
     close_model_case(&c);
+}
+
+/* The step visits the blocks of the weights in the slices' order, or keeps to one thread. */
+LOOP_TEST(a_run_on_threads_ends_where_a_lone_one_does, 2) {
+    const model_shape shape = {"mlp hidden=200,200 activation=tanh", 140, 200, 3};
+    void *results[2];
+    size_t n = 0;
+    for (size_t i = 0; i < COUNT(results); i++) {
+        gdn_context *context = i ? new_context("threads=2") : NULL;
+        model_case c = open_model_case(context, GDN_F64, shape);
+        gdn_trainer *trainer;
+        OK(gdn_trainer_create(context, _i ? "batch=70 steps=3" : "batch=4 steps=3",
+                              "momentum lr=0.1", c.objective, &trainer));
+        OK(gdn_trainer_run(trainer, NULL, NULL, NULL));
+        n = c.n;
+        results[i] = new_zeros(GDN_F64, n);
+        OK(gdn_trainer_result(trainer, GDN_F64, n, results[i]));
+        gdn_trainer_destroy(trainer);
+        close_model_case(&c);
+    }
+    NEAR(largest_gap(GDN_F64, n, results[0], results[1]), 0, 1e-13);
 }
 
 LOOP_TEST(float32_loses_nothing_over_sixty_thousand_rows_with_or_without_threads, 2) {
