@@ -49,4 +49,14 @@ static inline gdn_float_mode gdn_float_enter(void) {
 #error "gdn supports x86-64 and aarch64"
 #endif
 
+static inline void gdn_float_end_scope(const gdn_float_mode *caller) {
+    gdn_float_leave(*caller);
+}
+
+/* The rest of the block runs in the kernels' mode, so it must call no callback or allocator. Its
+ * results must be stored before it ends, or the compiler may compute them later. */
+#define GDN_FLOAT_SCOPE                                                                            \
+    __attribute__((cleanup(gdn_float_end_scope), unused)) const gdn_float_mode scope_caller =      \
+        gdn_float_enter()
+
 #endif

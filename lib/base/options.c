@@ -1,5 +1,7 @@
 #include "base/options.h"
 
+#include "base/float_mode.h"
+
 #include <string.h>
 
 /* A stretch of a string. */
@@ -271,6 +273,7 @@ gdn_status gdn_settings_get(const gdn_settings *settings, const gdn_reading *rea
                             const char *key, double *value) {
     GDN_NEED(key);
     GDN_NEED(value);
+    GDN_FLOAT_SCOPE;
     for (const gdn_reading *reading = readings; reading && reading->key; reading++) {
         if (strcmp(key, reading->key) != 0)
             continue;

@@ -1,15 +1,25 @@
 #include "base/text.h"
 
+#include <fenv.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static locale_t enter_c_locale(void) {
-    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+/* What libc's conversions depend on: the locale's decimal point, and the rounding mode. */
+typedef struct {
+    locale_t locale;
+    fenv_t floats;
+} conventions;
+
+static void enter_plain(conventions *caller) {
+    caller->locale = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+    fegetenv(&caller->floats);
+    fesetenv(FE_DFL_ENV);
 }
 
-static void leave_c_locale(locale_t previous) {
-    freelocale(uselocale(previous));
+static void leave_plain(const conventions *caller) {
+    fesetenv(&caller->floats);
+    freelocale(uselocale(caller->locale));
 }
 
 gdn_text gdn_text_on(char *buffer, size_t size) {
@@ -19,9 +29,10 @@ gdn_text gdn_text_on(char *buffer, size_t size) {
 
 void gdn_text_add_list(gdn_text *text, const char *format, va_list arguments) {
     const size_t room = text->size - text->length;
-    const locale_t previous = enter_c_locale();
+    conventions caller;
+    enter_plain(&caller);
     const int wanted = vsnprintf(text->data + text->length, room, format, arguments);
-    leave_c_locale(previous);
+    leave_plain(&caller);
     if (wanted > 0)
         text->length += (size_t)wanted < room ? (size_t)wanted : room - 1;
 }
@@ -50,8 +61,9 @@ void gdn_text_add_number(gdn_text *text, double value) {
 
 bool gdn_read_number(const char *begin, const char *end, double *value) {
     char *stop;
-    const locale_t previous = enter_c_locale();
+    conventions caller;
+    enter_plain(&caller);
     *value = strtod(begin, &stop);
-    leave_c_locale(previous);
+    leave_plain(&caller);
     return begin != end && stop == end;
 }

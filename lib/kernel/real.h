@@ -87,9 +87,9 @@ GDN_INLINE real real_max(real a, real b) {
     return a > b ? a : b;
 }
 
-/* Moves x towards 0 by `amount`, stopping there. */
+/* Moves x towards 0 by `amount`, stopping there. An amount of 0 keeps even the sign of −0. */
 GDN_INLINE real soft_threshold(real x, real amount) {
-    return x - real_min(amount, real_max(-amount, x));
+    return x - real_min(real_max(-amount, x), amount);
 }
 
 /* a·b + c, in one rounding where the instruction set has that. */

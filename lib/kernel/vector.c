@@ -1,7 +1,10 @@
 #include "kernel/vector.h"
 
+#include "base/float_mode.h"
+
 gdn_status gdn_check_finite(const gdn_context *context, const char *name, gdn_dtype dtype, size_t n,
                             const void *x) {
+    GDN_FLOAT_SCOPE;
     if (isfinite(gdn_vector_select(context, dtype)->largest(n, x)))
         return GDN_OK;
     size_t i = 0;

@@ -5,6 +5,8 @@
  * variance/(B − 1), which the unbiased forms move back. */
 #include "noise/zeta.h"
 
+#include "base/float_mode.h"
+
 #include <string.h>
 
 /* Sums over a range of weights. */
@@ -147,6 +149,7 @@ gdn_status gdn_noise_get_range(const gdn_noise *noise, const char *key, size_t f
     GDN_NEED(key);
     GDN_NEED(value);
     GDN_TRY(gdn_check_range(first, count, noise->n));
+    GDN_FLOAT_SCOPE;
     const figure which = find_figure(key);
     if (which == FIGURES)
         return get_other(noise, key, value);
@@ -177,6 +180,7 @@ gdn_status gdn_noise_read(const gdn_noise *noise, const char *key, size_t first,
     GDN_NEED(values);
     GDN_TRY(gdn_check_dtype(dtype));
     GDN_TRY(gdn_check_range(first, count, noise->n));
+    GDN_FLOAT_SCOPE;
     const figure which = find_figure(key);
     if (which >= SIGNAL) {
         char keys[GDN_MESSAGE_SIZE];

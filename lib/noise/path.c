@@ -7,6 +7,8 @@
 #include "noise/noise.h"
 #include "noise/pieces.h"
 
+#include "base/float_mode.h"
+
 #include <string.h>
 
 const gdn_family gdn_path_family = {"path", "The noise along a run's path, xi.", NULL, NULL};
@@ -76,6 +78,21 @@ static void keep_piece(void *argument, const gdn_piece *piece) {
     memcpy(gdn_at(dtype, job->g_kept, piece->first), piece->g, bytes);
 }
 
+/* Adds up the blocks, or refuses the point. */
+static gdn_status sum_leg(const point_job *job, const gdn_layout *point, gdn_leg *leg) {
+    GDN_FLOAT_SCOPE;
+    for (size_t block = 0; block < gdn_blocks_of(job->path->n).count; block++) {
+        leg->length2 += job->sums[block].length2;
+        leg->ab += job->sums[block].ab;
+        leg->bb += job->sums[block].bb;
+    }
+    if (!(leg->length2 <= GDN_LARGEST_NORM2))
+        return gdn_layout_refuse(point, point->w, "w");
+    if (!(leg->bb <= GDN_LARGEST_NORM2))
+        return gdn_layout_refuse(point, point->g, "g_ref");
+    return GDN_OK;
+}
+
 static gdn_status add_point(gdn_path *path, const gdn_layout *point, double zeta, position where) {
     GDN_TRY(gdn_layout_check(point, "path", path->dtype, path->n));
     GDN_TRY(gdn_check_norm2("zeta", zeta));
@@ -88,17 +105,10 @@ static gdn_status add_point(gdn_path *path, const gdn_layout *point, double zeta
     const gdn_parts whole = {1, &path->n};
     GDN_TRY(gdn_layout_walk(path->handle.context, point, whole, measure_piece, &job));
     gdn_leg leg = {0};
-    for (size_t block = 0; block < gdn_blocks_of(path->n).count; block++) {
-        leg.length2 += job.sums[block].length2;
-        leg.ab += job.sums[block].ab;
-        leg.bb += job.sums[block].bb;
-    }
-    if (!(leg.length2 <= GDN_LARGEST_NORM2))
-        return gdn_layout_refuse(point, point->w, "w");
-    if (!(leg.bb <= GDN_LARGEST_NORM2))
-        return gdn_layout_refuse(point, point->g, "g_ref");
+    GDN_TRY(sum_leg(&job, point, &leg));
     GDN_TRY(gdn_layout_walk(path->handle.context, point, whole, keep_piece, &job));
 
+    GDN_FLOAT_SCOPE;
     if (path->last != NO_POINT) {
         const double d = sqrt(leg.length2);
         path->length += d;
@@ -156,6 +166,7 @@ gdn_status gdn_path_break(gdn_path *path) {
 
 gdn_status gdn_path_get(const gdn_path *path, const char *key, double *value) {
     GDN_NEED(path);
+    GDN_FLOAT_SCOPE;
     const char *unless = "the path has no length yet";
     const double length = path->length > 0 ? path->length : (double)NAN;
     const gdn_reading readings[] = {{"xi", (path->sampling + path->drift) / length, unless},

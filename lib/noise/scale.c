@@ -4,6 +4,7 @@
  *
  * so two batch sizes give both unknowns (McCandlish, Kaplan, Amodei et al. 2018, appendix A). The
  * ratio of two noisy estimates is biased, so each is smoothed before they are divided. */
+#include "base/float_mode.h"
 #include "noise/noise.h"
 #include "noise/pieces.h"
 
@@ -83,6 +84,7 @@ gdn_status gdn_noise_scale_add_norms(gdn_noise_scale *scale, size_t small_size, 
     GDN_TRY(gdn_check_batch(large_size, 0, scale->settings.shared[EXAMPLES]));
     GDN_TRY(gdn_check_norm2("the small batch's squared norm", small_norm2));
     GDN_TRY(gdn_check_norm2("the large batch's squared norm", large_norm2));
+    GDN_FLOAT_SCOPE;
     const double small = (double)small_size, large = (double)large_size;
     const double s2 =
         (small_norm2 - large_norm2) * small * large / (double)(large_size - small_size);
@@ -96,6 +98,7 @@ gdn_status gdn_noise_scale_add_examples(gdn_noise_scale *scale, size_t count, co
     GDN_NEED(norms2);
     GDN_TRY(gdn_check_batch(count, 0, scale->settings.shared[EXAMPLES]));
     GDN_TRY(gdn_check_norm2("the mean's squared norm", mean_norm2));
+    GDN_FLOAT_SCOPE;
     double sum = 0;
     for (size_t i = 0; i < count; i++) {
         GDN_TRY(gdn_check_norm2("an example's squared norm", norms2[i]));
@@ -108,9 +111,13 @@ gdn_status gdn_noise_scale_add_examples(gdn_noise_scale *scale, size_t count, co
 
 typedef struct {
     const gdn_noise_scale *scale;
-    double share;
+    double size; /* of the micro-batch */
     double sums[GDN_MAX_BLOCKS];
 } part_job;
+
+static double share_of(const part_job *job) {
+    return job->size / (job->scale->size + job->size);
+}
 
 static void distance_piece(void *argument, const gdn_piece *piece) {
     part_job *job = argument;
@@ -119,10 +126,19 @@ static void distance_piece(void *argument, const gdn_piece *piece) {
         piece->count, piece->g, gdn_at(scale->dtype, scale->mean, piece->first));
 }
 
+/* Leaves the total in sums[0], and returns whether it is small enough to use. */
+static bool sum_blocks(part_job *job) {
+    GDN_FLOAT_SCOPE;
+    for (size_t block = 1; block < GDN_MAX_BLOCKS; block++)
+        job->sums[0] += job->sums[block];
+    return job->sums[0] <= GDN_LARGEST_NORM2;
+}
+
 static void blend_piece(void *argument, const gdn_piece *piece) {
     const part_job *job = argument;
     void *mean = gdn_at(job->scale->dtype, job->scale->mean, piece->first);
-    job->scale->vector->combine(piece->count, job->share, piece->g, 1 - job->share, mean, mean);
+    job->scale->vector->combine(piece->count, share_of(job), piece->g, 1 - share_of(job), mean,
+                                mean);
 }
 
 gdn_status gdn_noise_scale_add_arrays(gdn_noise_scale *scale, gdn_dtype dtype, size_t arrays,
@@ -137,18 +153,15 @@ gdn_status gdn_noise_scale_add_arrays(gdn_noise_scale *scale, gdn_dtype dtype, s
     GDN_TRY(gdn_layout_check(&part, "noise scale", scale->dtype, scale->n));
     GDN_TRY(gdn_check_batch(batch_size, scale->size, scale->settings.shared[EXAMPLES]));
 
-    const double size = scale->size + (double)batch_size;
-    part_job job = {scale, (double)batch_size / size};
+    part_job job = {scale, (double)batch_size};
     const gdn_parts whole = {1, &scale->n};
     GDN_TRY(gdn_layout_walk(scale->handle.context, &part, whole, distance_piece, &job));
-    double distance2 = 0;
-    for (size_t block = 0; block < GDN_MAX_BLOCKS; block++)
-        distance2 += job.sums[block];
-    if (!(distance2 <= GDN_LARGEST_NORM2))
+    if (!sum_blocks(&job))
         return gdn_layout_refuse(&part, g, "g");
     GDN_TRY(gdn_layout_walk(scale->handle.context, &part, whole, blend_piece, &job));
-    scale->scatter += scale->size * job.share * distance2;
-    scale->size = size;
+    GDN_FLOAT_SCOPE;
+    scale->scatter += scale->size * share_of(&job) * job.sums[0];
+    scale->size += job.size;
     scale->parts++;
     return GDN_OK;
 }
@@ -164,6 +177,7 @@ gdn_status gdn_noise_scale_end_batch(gdn_noise_scale *scale) {
     GDN_NEED(scale);
     if (scale->parts == 0)
         return GDN_FAIL(GDN_E_STATE, "the batch is empty: add its micro-batches first");
+    GDN_FLOAT_SCOPE;
     if (scale->parts > 1)
         smooth_in(scale, scale->scatter / (double)(scale->parts - 1), scale->size,
                   scale->vector->dot(scale->n, scale->mean, scale->mean));
@@ -174,6 +188,7 @@ gdn_status gdn_noise_scale_end_batch(gdn_noise_scale *scale) {
 
 gdn_status gdn_noise_scale_get(const gdn_noise_scale *scale, const char *key, double *value) {
     GDN_NEED(scale);
+    GDN_FLOAT_SCOPE;
     const gdn_estimate smooth = scale->batches ? scale->smooth : (gdn_estimate){NAN, NAN};
     const char *unless = scale->batches ? "there is neither signal nor noise"
                                         : "no batch of two parts or more has been added";

@@ -5,6 +5,7 @@
  * ‖d − (d·r/‖r‖²) r‖². So no figure is the difference of two large sums. */
 #include "noise/zeta.h"
 
+#include "base/float_mode.h"
 #include "noise/pieces.h"
 
 #include <string.h>
@@ -77,7 +78,7 @@ void gdn_noise_destroy(gdn_noise *noise) {
 
 typedef struct {
     gdn_noise *noise;
-    gdn_batch_terms terms;
+    double size; /* of the batch */
 } batch_job;
 
 static struct gdn_slot *slot_of(const gdn_noise *noise, const gdn_piece *piece) {
@@ -111,8 +112,10 @@ static void accumulate_piece(void *argument, const gdn_piece *piece) {
     const batch_job *job = argument;
     const gdn_noise *noise = job->noise;
     const struct gdn_part *part = &noise->parts[piece->part];
-    gdn_batch_terms terms = job->terms;
-    terms.slope = slope(&part->projection, &part->tally);
+    const double share = job->size / (noise->size + job->size);
+    const gdn_batch_terms terms = {.share = share,
+                                   .weight = noise->size * share,
+                                   .slope = slope(&part->projection, &part->tally)};
     noise->kernels->accumulate(piece->count, piece->g, reference_of(noise, piece), terms,
                                noise->mean + piece->first, noise->scatter + piece->first,
                                &slot_of(noise, piece)->residual);
@@ -136,6 +139,7 @@ static gdn_status project(gdn_noise *noise, const gdn_layout *g, const char *nam
     const size_t slots = slot_count(noise->n, noise->part_count);
     memset(noise->slots, 0, slots * sizeof *noise->slots);
     GDN_TRY(walk(&(batch_job){noise}, g, project_piece));
+    GDN_FLOAT_SCOPE;
     for (size_t p = 0; p < noise->part_count; p++)
         noise->parts[p] = (struct gdn_part){.tally = noise->parts[p].tally};
     *whole = (gdn_projection){0};
@@ -179,6 +183,7 @@ static void count(gdn_tally *tally, const gdn_projection *projection, const gdn_
 }
 
 static void count_batch(gdn_noise *noise, const gdn_projection *projection, double k) {
+    GDN_FLOAT_SCOPE;
     for (size_t s = 0; s < slot_count(noise->n, noise->part_count); s++) {
         const struct gdn_slot *slot = &noise->slots[s];
         noise->parts[slot->part].residual.distance2 += slot->residual.distance2;
@@ -212,10 +217,9 @@ gdn_status gdn_noise_add_arrays(gdn_noise *noise, gdn_dtype dtype, size_t arrays
         return GDN_FAIL(GDN_E_STATE, "there is no reference yet: set one before adding batches");
     gdn_projection projection;
     GDN_TRY(project(noise, &batch, "g", &projection));
-    const double k = (double)batch_size, share = k / (noise->size + k);
-    batch_job job = {noise, {.share = share, .weight = noise->size * share}};
+    batch_job job = {noise, (double)batch_size};
     GDN_TRY(walk(&job, &batch, accumulate_piece));
-    count_batch(noise, &projection, k);
+    count_batch(noise, &projection, job.size);
     return GDN_OK;
 }
 

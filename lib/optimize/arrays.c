@@ -55,25 +55,48 @@ gdn_status gdn_optimizer_step(gdn_optimizer *optimizer, gdn_dtype dtype, size_t 
     return gdn_optimizer_step_hv(optimizer, dtype, n, w, g, NULL);
 }
 
-/* mean ← mean + share·(values − mean), where an array that is NULL counts as zeros. */
-static void blend(const gdn_optimizer *optimizer, double share, size_t arrays,
-                  const size_t *lengths, const void *const *values, void *mean) {
+/* A stretch of one array within one zone. `values` is NULL if it is frozen or has none. */
+typedef struct {
+    size_t array, within, first, count;
+    const void *values;
+} stretch;
+
+/* Moves *s, which starts zeroed, on to the next stretch of the n weights. */
+static bool next_stretch(const gdn_optimizer *optimizer, const size_t *lengths,
+                         const void *const *arrays, stretch *s) {
+    s->first += s->count;
+    if (s->first == optimizer->n)
+        return false;
+    for (s->within += s->count; s->within == lengths[s->array]; s->within = 0)
+        s->array++;
+    const gdn_zone *zone = &optimizer->zones.at[gdn_zones_find(&optimizer->zones, s->first)];
+    s->count = gdn_min_size(lengths[s->array] - s->within, zone->end - s->first);
+    s->values =
+        arrays && !zone->frozen ? gdn_at(optimizer->dtype, arrays[s->array], s->within) : NULL;
+    return true;
+}
+
+/* mean ← mean + share·(values − mean), where a stretch with no values counts as zeros. */
+static void blend(const gdn_optimizer *optimizer, double share, const size_t *lengths,
+                  const void *const *arrays, void *means) {
     if (share == 1)
-        optimizer->vector->fill(optimizer->n, 0, mean);
-    for (size_t i = 0; i < arrays; mean = gdn_at(optimizer->dtype, mean, lengths[i++])) {
-        if (values && values[i])
-            optimizer->vector->combine(lengths[i], share, values[i], 1 - share, mean, mean);
+        optimizer->vector->fill(optimizer->n, 0, means);
+    for (stretch s = {0}; next_stretch(optimizer, lengths, arrays, &s);) {
+        void *mean = gdn_at(optimizer->dtype, means, s.first);
+        if (s.values)
+            optimizer->vector->combine(s.count, share, s.values, 1 - share, mean, mean);
         else
-            optimizer->vector->scale(lengths[i], 1 - share, mean, mean);
+            optimizer->vector->scale(s.count, 1 - share, mean, mean);
     }
 }
 
-static gdn_status check_finite(const gdn_optimizer *optimizer, const char *name, size_t arrays,
-                               const size_t *lengths, const void *const *values) {
-    for (size_t i = 0; values && i < arrays; i++)
-        if (values[i] && gdn_check_finite(optimizer->handle.context, name, optimizer->dtype,
-                                          lengths[i], values[i]) != GDN_OK)
-            return GDN_FAIL(GDN_E_NONFINITE, "%s, in array %zu", gdn_last_error(), i);
+static gdn_status check_finite(const gdn_optimizer *optimizer, const char *name,
+                               const size_t *lengths, const void *const *arrays) {
+    for (stretch s = {0}; next_stretch(optimizer, lengths, arrays, &s);)
+        if (s.values && gdn_check_finite(optimizer->handle.context, name, optimizer->dtype, s.count,
+                                         s.values) != GDN_OK)
+            return GDN_FAIL(GDN_E_NONFINITE, "%s, counting from value %zu of array %zu",
+                            gdn_last_error(), s.within, s.array);
     return GDN_OK;
 }
 
@@ -85,17 +108,17 @@ gdn_status gdn_optimizer_accumulate_arrays(gdn_optimizer *optimizer, double weig
     if (!(weight > 0 && weight <= (double)FLT_MAX))
         return GDN_FAIL(GDN_E_ARGUMENT, "a micro-batch's weight is %g, but must be above 0",
                         weight);
-    GDN_TRY(check_finite(optimizer, "g", arrays, lengths, g));
+    GDN_TRY(check_finite(optimizer, "g", lengths, g));
     if (optimizer->rule->direction)
-        GDN_TRY(check_finite(optimizer, "hv", arrays, lengths, hv));
+        GDN_TRY(check_finite(optimizer, "hv", lengths, hv));
     GDN_TRY(gdn_optimizer_provide_means(optimizer));
 
     const gdn_float_mode caller = gdn_float_enter();
     optimizer->accumulated += weight;
     const double share = weight / optimizer->accumulated;
-    blend(optimizer, share, arrays, lengths, g, optimizer->arrays->mean_g);
+    blend(optimizer, share, lengths, g, optimizer->arrays->mean_g);
     if (optimizer->rule->direction)
-        blend(optimizer, share, arrays, lengths, hv, optimizer->arrays->mean_hv);
+        blend(optimizer, share, lengths, hv, optimizer->arrays->mean_hv);
     gdn_float_leave(caller);
     return GDN_OK;
 }

@@ -1,6 +1,7 @@
 /* Making an optimizer, and its settings, groups and regularizers. */
 #include "optimize/optimizer.h"
 
+#include "base/float_mode.h"
 #include "optimize/sparse.h"
 #include "optimize/weights.h"
 
@@ -128,6 +129,7 @@ gdn_status gdn_optimizer_get(const gdn_optimizer *optimizer, const char *key, do
     GDN_NEED(optimizer);
     if (gdn_is_term_key(key))
         return gdn_terms_get(&optimizer->terms, key, value);
+    GDN_FLOAT_SCOPE;
     const gdn_reading readings[] = {{"n", (double)optimizer->n},
                                     {"dtype", optimizer->dtype},
                                     {"step", (double)optimizer->steps},
@@ -142,6 +144,7 @@ gdn_status gdn_optimizer_observe(gdn_optimizer *optimizer, double loss) {
     GDN_NEED(optimizer);
     if (optimizer->settings.shared[GDN_SCHEDULE] != GDN_PLATEAU)
         return GDN_FAIL(GDN_E_STATE, "only schedule=plateau observes a loss");
+    GDN_FLOAT_SCOPE;
     gdn_plateau_observe(optimizer->settings.shared, &optimizer->plateau, loss);
     return GDN_OK;
 }
@@ -185,6 +188,7 @@ gdn_status gdn_optimizer_penalty(const gdn_optimizer *optimizer, gdn_dtype dtype
     GDN_TRY(gdn_optimizer_check(optimizer, dtype, n));
     GDN_NEED(w);
     GDN_NEED(value);
+    GDN_FLOAT_SCOPE;
     *value = gdn_terms_value(&optimizer->terms, optimizer->handle.context, dtype, w);
     return GDN_OK;
 }

@@ -46,6 +46,7 @@ typedef struct {
     double lr; /* with the group's scale too */
     double l2, l1, decay;
     double lower, upper; /* infinite, unless a box is for `apply` to keep */
+    bool opposed;        /* a proximal step or a constraint acts, so g need not end at 0 */
 
     /* NULL unless something more will move these weights after `apply`. Then `apply` writes each
      * weight's rate to `metric`, and a rule that has `settle` finds the old weights in `before`. */

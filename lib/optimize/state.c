@@ -1,6 +1,8 @@
 /* An optimizer's state, by name. */
 #include "optimize/sparse.h"
 
+#include "base/float_mode.h"
+
 #include <string.h>
 
 const char *gdn_state_name(const gdn_optimizer *optimizer, size_t index) {
@@ -52,6 +54,7 @@ typedef enum { READ, REHEARSE_WRITE, WRITE } transfer;
 
 static gdn_status exchange(const gdn_optimizer *optimizer, size_t index, size_t first, size_t count,
                            transfer way, void *values) {
+    GDN_FLOAT_SCOPE;
     const size_t end = first + count;
     for (size_t at = first, i = gdn_zones_find(&optimizer->zones, first); at < end; i++) {
         const gdn_zone *zone = &optimizer->zones.at[i];

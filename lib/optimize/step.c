@@ -46,8 +46,52 @@ static inline gdn_span span_of(const gdn_stepping *stepping, const gdn_piece *pi
         .decay = gdn_zone_alpha(zone, &optimizer->terms, GDN_WEIGHT_DECAY),
         .lower = box ? gdn_term_lower(box, 0) : -HUGE_VAL,
         .upper = box ? gdn_term_upper(box, 0) : HUGE_VAL,
+        .opposed =
+            gdn_zone_alpha(zone, &optimizer->terms, GDN_L1) > 0 || gdn_zone_is_projected(zone),
         .metric = recorded ? gdn_at(dtype, optimizer->arrays->metric, piece->offset) : NULL,
         .before = recorded ? gdn_at(dtype, optimizer->arrays->before, piece->offset) : NULL};
+}
+
+/* Work that needs room on the stack goes through a piece in parts. */
+enum { PART = 1024 };
+typedef union {
+    float narrow[PART];
+    double wide[PART];
+} part_room;
+
+static gdn_piece part_of(gdn_dtype dtype, const gdn_piece *piece, size_t done) {
+    return (gdn_piece){piece->zone,
+                       piece->offset + done,
+                       gdn_min_size(PART, piece->count - done),
+                       gdn_at(dtype, piece->w, done),
+                       gdn_at(dtype, piece->g, done),
+                       gdn_at(dtype, piece->hv, done)};
+}
+
+/* The factor that clips a g near the largest number is below the smallest. Passes then get copies
+ * of g and Hv that have had a power of two of it already. */
+static gdn_status pass_on_reduced(const gdn_stepping *stepping, const gdn_piece *piece,
+                                  double *sums) {
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    part_room g, hv;
+    for (size_t done = 0; done < piece->count; done += PART) {
+        gdn_piece part = part_of(optimizer->dtype, piece, done);
+        if (part.g) {
+            optimizer->vector->scale(part.count, stepping->reduction, part.g, &g);
+            part.g = &g;
+        }
+        if (part.hv) {
+            optimizer->vector->scale(part.count, stepping->reduction, part.hv, &hv);
+            part.hv = &hv;
+        }
+        GDN_TRY(stepping->pass(stepping, &part, sums));
+    }
+    return GDN_OK;
+}
+
+static gdn_status run_pass(gdn_stepping *stepping, gdn_piece_fn pass, double *sums) {
+    stepping->pass = pass;
+    return stepping->walk(stepping, stepping->reduction == 1 ? pass : pass_on_reduced, sums);
 }
 
 /* ‖g‖² is summed at three scales, so that one of them neither overflows nor vanishes. */
@@ -115,23 +159,39 @@ static gdn_status inspect(const gdn_stepping *stepping, const gdn_piece *piece, 
     return inspect_array(stepping, piece, "hv", piece->hv, largest_gradient(optimizer));
 }
 
+/* Scans g, and sets the clipping scale. */
+static gdn_status measure(gdn_stepping *stepping, double sums[GDN_MAX_SCALARS], double *norm) {
+    const double *option = stepping->optimizer->settings.shared;
+    memset(sums, 0, GDN_MAX_SCALARS * sizeof *sums);
+    GDN_TRY(run_pass(stepping, scan, sums));
+    *norm = norm_from(sums);
+    const double clip = option[GDN_CLIP], scale = clip > 0 && *norm > clip ? clip / *norm : 1;
+    stepping->step.scale = option[GDN_MAXIMIZE] ? -scale : scale;
+    return GDN_OK;
+}
+
 /* Sets the clipping scale, or refuses the gradient. */
 static gdn_status admit(gdn_stepping *stepping, double *norm) {
     const gdn_optimizer *optimizer = stepping->optimizer;
-    double sums[GDN_MAX_SCALARS] = {0};
-    GDN_TRY(stepping->walk(stepping, scan, sums));
-    *norm = norm_from(sums);
-    const double clip = optimizer->settings.shared[GDN_CLIP];
-    double scale = clip > 0 && *norm > clip ? clip / *norm : 1;
-    stepping->step.scale = optimizer->settings.shared[GDN_MAXIMIZE] ? -scale : scale;
-    const bool can_clip = scale >= (optimizer->dtype == GDN_F32 ? (double)FLT_MIN : DBL_MIN);
-    if (can_clip && (*norm + sums[HV_BOUND]) * scale <= largest_gradient(optimizer) &&
-        sums[MOVE_BOUND] * scale * stepping->step.lr <= largest_summand(optimizer))
-        return GDN_OK;
-    GDN_TRY(stepping->walk(stepping, inspect, sums));
+    const bool narrow = optimizer->dtype == GDN_F32;
+    const double least_scale = narrow ? (double)FLT_MIN : DBL_MIN, reduction = 0x1p-48;
+    double sums[GDN_MAX_SCALARS];
+    stepping->reduction = 1;
+    GDN_TRY(measure(stepping, sums, norm));
+    if (fabs(stepping->step.scale) < least_scale &&
+        *norm * reduction > optimizer->settings.shared[GDN_CLIP]) {
+        stepping->reduction = reduction;
+        GDN_TRY(measure(stepping, sums, norm));
+    }
+    const double scale = fabs(stepping->step.scale);
+    const bool can_clip = scale >= least_scale;
+    const bool safe = can_clip && (*norm + sums[HV_BOUND]) * scale <= largest_gradient(optimizer) &&
+                      sums[MOVE_BOUND] * scale * stepping->step.lr <= largest_summand(optimizer);
+    if (!safe)
+        GDN_TRY(run_pass(stepping, inspect, sums));
     if (!can_clip || !isfinite(*norm))
-        return GDN_FAIL(GDN_E_NONFINITE, "g has a norm of %g, too large for %s", *norm,
-                        gdn_dtype_name(optimizer->dtype));
+        return GDN_FAIL(GDN_E_NONFINITE, "g has a norm of %g, too large for %s",
+                        *norm / stepping->reduction, gdn_dtype_name(optimizer->dtype));
     return GDN_OK;
 }
 
@@ -158,23 +218,13 @@ static gdn_status conclude(const gdn_stepping *stepping, const gdn_piece *piece,
     return GDN_OK;
 }
 
-/* Applies the rule and returns Σ rateᵢ·gᵢ². It goes in parts whose rates fit on the stack. */
+/* Applies the rule and returns Σ rateᵢ·gᵢ². */
 static double apply_and_weigh(const gdn_stepping *stepping, const gdn_piece *piece) {
-    enum { PART = 1024 };
     const gdn_optimizer *optimizer = stepping->optimizer;
-    const gdn_dtype dtype = optimizer->dtype;
-    union {
-        float narrow[PART];
-        double wide[PART];
-    } rates;
+    part_room rates;
     double fall = 0;
     for (size_t done = 0; done < piece->count; done += PART) {
-        const gdn_piece part = {piece->zone,
-                                piece->offset + done,
-                                gdn_min_size(PART, piece->count - done),
-                                gdn_at(dtype, piece->w, done),
-                                gdn_at(dtype, piece->g, done),
-                                gdn_at(dtype, piece->hv, done)};
+        const gdn_piece part = part_of(optimizer->dtype, piece, done);
         gdn_span span = span_of(stepping, &part);
         span.metric = span.metric ? span.metric : &rates;
         optimizer->rule->apply(&stepping->step, &span);
@@ -237,22 +287,22 @@ gdn_status gdn_step_run(gdn_stepping *stepping) {
     double norm, applied[GDN_MAX_SCALARS] = {0}, unused[GDN_MAX_SCALARS] = {0};
     GDN_TRY(admit(stepping, &norm));
     if (rule->survey)
-        GDN_TRY(stepping->walk(stepping, survey, step->sums));
+        GDN_TRY(run_pass(stepping, survey, step->sums));
     if (rule->prepare)
         GDN_TRY(rule->prepare(step));
 
     if (stepping->projects) {
-        GDN_TRY(stepping->walk(stepping, apply, applied));
+        GDN_TRY(run_pass(stepping, apply, applied));
         stepping->project(stepping);
         if (averages || rule->settle)
-            GDN_TRY(stepping->walk(stepping, conclude, unused));
+            GDN_TRY(run_pass(stepping, conclude, unused));
     } else {
-        GDN_TRY(stepping->walk(stepping, averages ? apply_and_conclude : apply, applied));
+        GDN_TRY(run_pass(stepping, averages ? apply_and_conclude : apply, applied));
     }
 
     optimizer->steps++;
-    optimizer->grad_norm = norm;
-    optimizer->fall = applied[0] * fabs(step->scale);
+    optimizer->grad_norm = norm / stepping->reduction;
+    optimizer->fall = applied[0] * fabs(step->scale) / stepping->reduction;
     memcpy(optimizer->memory, step->memory, sizeof step->memory);
     return GDN_OK;
 }

@@ -36,7 +36,9 @@ struct gdn_stepping {
     gdn_float_mode caller;
     gdn_step step;
     double average_share;
-    bool projects; /* there is a second pass, which then keeps the boxes too */
+    double reduction;  /* what passes find g and Hv multiplied by: 1 unless g is huge */
+    gdn_piece_fn pass; /* the one under way */
+    bool projects;     /* there is a second pass, which then keeps the boxes too */
 };
 
 /* The caller has entered the kernels' floating-point mode, and put its own in stepping->caller. */

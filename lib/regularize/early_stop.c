@@ -3,6 +3,8 @@
  * small improvements add up to a gain. */
 #include "regularize/early_stop.h"
 
+#include "base/float_mode.h"
+
 #include <string.h>
 
 enum { PATIENCE, MIN_DELTA, MAXIMIZE };
@@ -85,6 +87,7 @@ gdn_status gdn_early_stop_update(gdn_early_stop *early_stop, double loss, gdn_dt
     GDN_NEED(stop);
     gdn_early_stop *self = early_stop;
     GDN_TRY(gdn_check_match("early_stop", self->dtype, self->n, dtype, n));
+    GDN_FLOAT_SCOPE;
     const double *option = self->settings.shared;
     const bool first = self->best_check == 0;
     self->checks++;

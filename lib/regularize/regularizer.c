@@ -160,6 +160,7 @@ gdn_status gdn_regularizer_value(const gdn_regularizer *regularizer, gdn_dtype d
     gdn_term term;
     const gdn_term_kernels *kernels;
     GDN_TRY(lay_alone(regularizer, dtype, n, w, &term, &kernels));
+    GDN_FLOAT_SCOPE;
     *value = kernels->value(&term, w);
     return GDN_OK;
 }
@@ -174,6 +175,7 @@ gdn_status gdn_regularizer_add_gradient(const gdn_regularizer *regularizer, gdn_
     if (kind != GDN_L2 && kind != GDN_L1 && kind != GDN_GROUP_L1)
         return GDN_FAIL(GDN_E_ARGUMENT, "%s is not a penalty, so it has no gradient; use its prox",
                         gdn_settings_name(&term.settings));
+    GDN_FLOAT_SCOPE;
     kernels->add_gradient(&term, w, g);
     return GDN_OK;
 }
@@ -185,8 +187,7 @@ gdn_status gdn_regularizer_prox(const gdn_regularizer *regularizer, double step,
     GDN_TRY(lay_alone(regularizer, dtype, n, w, &term, &kernels));
     if (!(step >= 0 && step <= (double)FLT_MAX))
         return GDN_FAIL(GDN_E_ARGUMENT, "step is %g, but must be finite and not negative", step);
-    const gdn_float_mode caller = gdn_float_enter();
+    GDN_FLOAT_SCOPE;
     kernels->prox(&term, step, w);
-    gdn_float_leave(caller);
     return GDN_OK;
 }

@@ -134,7 +134,9 @@ static void add_gradient(const gdn_term *term, const void *weights, void *gradie
  * from below never passes the root (Moré and Sorensen 1983).
  *
  * With t weighted by y², a move Δ leaves ‖z/d‖² at most 3Δ²·var(t) of its old value above the aim.
- * So no pass is spent on seeing that it is done, and with equal steps the first move is exact. */
+ * So no pass is spent on seeing that it is done, and with equal steps the first move is exact.
+ *
+ * Where the sums overflow, ‖z/d‖ is over 10¹⁰⁰, and x can leap without passing the root. */
 enum { INSIDE, ON_THE_ROOT, UNDER_WAY };
 
 static int64_t newton_step(double radius, pass *on) {
@@ -143,12 +145,14 @@ static int64_t newton_step(double radius, pass *on) {
         const double squares = on->sums[0].of[group], slope = on->sums[1].of[group];
         const double ratio = sqrt(squares) * (1 / radius), excess = ratio - 1,
                      inverse = squares / slope;
-        const double next = on->x.of[group] + excess * inverse;
+        const int64_t overflows = (squares > DBL_MAX) | (slope > DBL_MAX);
+        const double x = on->x.of[group],
+                     next = overflows ? x * 1e50 + 1e-100 : x + excess * inverse;
         const double spread = on->sums[2].of[group] / slope * inverse - 1; /* var(t)/mean(t)² */
         const double left = 1.5 * excess * excess * spread * ratio * ratio;
         const int64_t moves = (excess > 0) & (next <= DBL_MAX),
-                      precise = left <= 4 * (double)REAL_EPSILON;
-        on->x.of[group] = moves ? next : on->x.of[group];
+                      precise = !overflows & (left <= 4 * (double)REAL_EPSILON);
+        on->x.of[group] = moves ? next : x;
         moved |= moves;
         short_of_it |= moves & !precise & (excess > 4 * (double)REAL_EPSILON);
     }

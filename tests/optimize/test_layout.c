@@ -64,6 +64,19 @@ TEST(groups_scale_and_freeze_and_later_ones_replace_earlier) {
     gdn_optimizer_destroy(optimizer);
 }
 
+TEST(a_frozen_weights_gradient_is_not_read_in_a_micro_batch) {
+    double w[] = {1, 1, 1, 1};
+    gdn_optimizer *optimizer = make_optimizer(NULL, "sgd lr=1", NULL, GDN_F64, 4);
+    OK(gdn_optimizer_group(optimizer, "frozen=1", 1, 2));
+    OK(gdn_optimizer_accumulate(optimizer, 1, GDN_F64, 4, (double[]){4, NAN, INFINITY, 8}, NULL));
+    OK(gdn_optimizer_accumulate(optimizer, 3, GDN_F64, 4, (double[]){0, 5, NAN, 0}, NULL));
+    FAILS(gdn_optimizer_accumulate(optimizer, 1, GDN_F64, 4, (double[]){0, 0, 0, NAN}, NULL),
+          GDN_E_NONFINITE, "g[0] is NaN, counting from value 3");
+    OK(gdn_optimizer_step_accumulated(optimizer, GDN_F64, 4, w));
+    HOLDS(w[0] == 0 && w[1] == 1 && w[2] == 1 && w[3] == -1);
+    gdn_optimizer_destroy(optimizer);
+}
+
 TEST(regularizers_act_on_their_ranges_and_can_be_changed) {
     double w[4] = {1, 1, 1, 1}, penalty;
     const double g[4] = {0};

@@ -12,6 +12,7 @@ static const char *const rules[] = {"sgd lr=0.05",
                                     "adagrad lr=0.5",
                                     "rmsprop lr=0.01",
                                     "rmsprop lr=0.002 momentum=0.8",
+                                    "rmsprop lr=0.005 centered=1",
                                     "lion lr=0.005",
                                     "smd normalize=0 guard=0",
                                     "smd"};
@@ -59,7 +60,7 @@ LOOP_TEST(every_rule_reaches_the_same_minimiser, COUNT(problems)) {
 
 LOOP_TEST(max_norm_leaves_small_units_bit_for_bit, variant_count()) {
     const variant v = variant_at(_i);
-    const double units[] = {3, 4, 0.3, 0.4, 0, 0};
+    const double units[] = {3, 4, 0.3, 0.4, 0, -0.0};
     void *w = new_array(v.dtype, 6, units), *before = new_array(v.dtype, 6, units);
     gdn_optimizer *optimizer =
         make_optimizer(v.context, "adam lr=0", "max_norm radius=1 width=2", v.dtype, 6);
@@ -68,7 +69,24 @@ LOOP_TEST(max_norm_leaves_small_units_bit_for_bit, variant_count()) {
     NEAR(at(v.dtype, w, 1), 0.8, v.epsilon);
     for (size_t i = 2; i < 6; i++)
         HOLDS(at(v.dtype, w, i) == at(v.dtype, before, i));
+    HOLDS(signbit(at(v.dtype, w, 5)));
     gdn_optimizer_destroy(optimizer);
+}
+
+/* With no gradient, Lion's steps are as large as a number can be. */
+LOOP_TEST(a_ball_holds_however_far_outside_it_the_weights_are, variant_count()) {
+    const variant v = variant_at(_i);
+    const double sizes[] = {10, 1e30, 1e120, 1e155};
+    for (size_t r = 0; r < COUNT(rules); r++) {
+        for (size_t i = 0; i < (v.dtype == GDN_F32 ? 2 : COUNT(sizes)); i++) {
+            void *w = new_array(v.dtype, 2, (double[]){3 * sizes[i], 4 * sizes[i]});
+            gdn_optimizer *optimizer = make_optimizer(v.context, rules[r], "l2_ball", v.dtype, 2);
+            OK(step_on(optimizer, w, new_zeros(v.dtype, 2)));
+            REQUIRE(fabs(at(v.dtype, w, 0) - 0.6) + fabs(at(v.dtype, w, 1) - 0.8) < 1e-6,
+                    "%s from %g: w[0] is %g", rules[r], sizes[i], at(v.dtype, w, 0));
+            gdn_optimizer_destroy(optimizer);
+        }
+    }
 }
 
 LOOP_TEST(constraints_hold_after_every_step_of_very_unequal_rates, variant_count()) {

@@ -103,6 +103,30 @@ LOOP_TEST(clipping_survives_squares_that_overflow, variant_count()) {
     gdn_optimizer_destroy(optimizer);
 }
 
+LOOP_TEST(the_largest_numbers_are_clipped_like_any_others, variant_count()) {
+    const variant v = variant_at(_i);
+    enum { N = 2500 };
+    void *huge = new_zeros(v.dtype, N), *clipped = new_zeros(v.dtype, N);
+    for (size_t i = 0; i < N; i++) {
+        put(v.dtype, huge, i, (i % 3 ? 1 : -1) * (v.dtype == GDN_F32 ? (double)FLT_MAX : DBL_MAX));
+        put(v.dtype, clipped, i, i % 3 ? 0.02 : -0.02);
+    }
+    for (size_t r = 0; r < COUNT(every_rule); r++) {
+        const char *spec = new_text("%s clip=1 average=ema", every_rule[r]);
+        gdn_optimizer *first = make_optimizer(v.context, spec, "l2 alpha=0.1", v.dtype, N);
+        gdn_optimizer *second = make_optimizer(v.context, spec, "l2 alpha=0.1", v.dtype, N);
+        void *w = new_zeros(v.dtype, N), *expected = new_zeros(v.dtype, N);
+        for (int step = 0; step < 2; step++) {
+            OK(gdn_optimizer_step_hv(first, v.dtype, N, w, huge, huge));
+            OK(gdn_optimizer_step_hv(second, v.dtype, N, expected, clipped, clipped));
+        }
+        HOLDS(at(v.dtype, expected, N - 1) > 0);
+        NEAR(largest_gap(v.dtype, N, w, expected) / at(v.dtype, expected, N - 1), 0, 1e-4);
+        gdn_optimizer_destroy(first);
+        gdn_optimizer_destroy(second);
+    }
+}
+
 TEST(a_gradient_too_large_to_use_is_refused) {
     float w[100] = {0}, g[100] = {1, 3e19F};
     gdn_optimizer *adam = make_optimizer(NULL, "adam", NULL, GDN_F32, 100);
@@ -117,7 +141,7 @@ TEST(a_gradient_too_large_to_use_is_refused) {
     NEAR(w[99], -1e-3, 1e-9);
     for (size_t i = 0; i < 100; i++)
         g[i] = FLT_MAX;
-    OK(gdn_optimizer_set(adam, "clip", 1));
+    OK(gdn_optimizer_set(adam, "clip", 1e-30));
     FAILS(gdn_optimizer_step(adam, GDN_F32, 100, w, g), GDN_E_NONFINITE, "norm");
     gdn_optimizer_destroy(adam);
     gdn_optimizer_destroy(sgd);

@@ -16,6 +16,7 @@ typedef struct {
     real *w, *state[GDN_MAX_STATES];
     const real *g, *hv;
     real lr, scale, l2, k[GDN_MAX_SCALARS];
+    bool opposed;
 } frame;
 
 GDN_INLINE frame frame_of(const gdn_step *step, const gdn_span *span) {
@@ -24,7 +25,8 @@ GDN_INLINE frame frame_of(const gdn_step *step, const gdn_span *span) {
                .hv = span->hv,
                .lr = (real)span->lr,
                .scale = (real)step->scale,
-               .l2 = (real)span->l2};
+               .l2 = (real)span->l2,
+               .opposed = span->opposed};
     for (size_t i = 0; i < GDN_MAX_STATES; i++)
         f.state[i] = span->state[i];
     for (size_t i = 0; i < GDN_MAX_SCALARS; i++)
@@ -52,11 +54,12 @@ GDN_INLINE void drive_loop(const gdn_step *step, const gdn_span *span, int form,
     const real keep = (real)(1 - span->lr * span->decay), l1 = (real)span->l1;
     const real limit = step->reach ? (real)(step->reach * span->lr) : REAL_MAX;
     const real lower = (real)span->lower, upper = (real)span->upper;
+    const real most_rate = (real)fmin(REAL_MAX, 1e100); /* projections multiply it by w² */
     real *metric = span->metric;
     GDN_INDEPENDENT
     for (size_t i = 0; i < count; i++) {
         const update u = element(form, &f, i, gradient_at(&f, i, f.w[i]));
-        const real z = multiply_add(keep, f.w[i], -u.move), rate = real_min(u.rate, REAL_MAX);
+        const real z = multiply_add(keep, f.w[i], -u.move), rate = real_min(u.rate, most_rate);
 
         /* Where an adaptive rule has seen next to no gradient its rate is huge, and the limit keeps
          * one step from wiping out a large weight. */

@@ -3,7 +3,10 @@
  *     v ← αv + (1 − α)g²
  *     m ← αm + (1 − α)g                                 if centred, and else 0
  *     velocity ← momentum·velocity + g / (√(v − m²) + ε)
- *     w ← w − lr·velocity */
+ *     w ← w − lr·velocity
+ *
+ * Against l1, group_l1 or a constraint, g is steady at the minimiser but not 0. v − m² would vanish
+ * there and the steps grow without bound, so it is then kept above v/4. */
 #include "optimize/rules/driver.h"
 
 enum { ALPHA = GDN_LR + 1, EPS, MOMENTUM, CENTERED };
@@ -26,7 +29,8 @@ static gdn_status prepare(gdn_step *step) {
     k[K_INTAKE] = 1 - option[ALPHA];
     k[K_EPS] = option[EPS];
     k[K_MOMENTUM] = option[MOMENTUM];
-    k[K_STEADY] = step->reach = 1 / (1 - option[MOMENTUM]);
+    k[K_STEADY] = 1 / (1 - option[MOMENTUM]);
+    step->reach = k[K_STEADY] * (option[CENTERED] ? 2 : 1);
     return GDN_OK;
 }
 
@@ -35,7 +39,7 @@ GDN_INLINE update element(int form, const frame *f, size_t i, real g) {
     real v = f->state[V][i] = multiply_add(k[K_INTAKE] * g, g, k[K_ALPHA] * f->state[V][i]);
     if (form & WITH_MEAN) {
         const real m = f->state[M][i] = multiply_add(k[K_ALPHA], f->state[M][i], k[K_INTAKE] * g);
-        v = real_max(multiply_add(-m, m, v), 0); /* rounding can take it below */
+        v = real_max(multiply_add(-m, m, v), (f->opposed ? (real)0.25 : 0) * v);
     }
     const real inverse = 1 / (real_sqrt(v) + k[K_EPS]);
     real velocity = g * inverse;
