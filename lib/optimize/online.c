@@ -15,8 +15,9 @@ bool gdn_online_is_plain(const gdn_optimizer *optimizer) {
 
 bool gdn_online_open(gdn_online *online, gdn_optimizer *optimizer, size_t tail) {
     gdn_zone *first = optimizer->zones.at, *last = first + optimizer->zones.count - 1;
-    if (!gdn_optimizer_defers(optimizer) || !gdn_online_is_plain(optimizer) || first->end < tail ||
-        last->first > tail || first->frozen || last->frozen)
+    if (!gdn_optimizer_defers(optimizer) || !optimizer->constrained ||
+        !gdn_online_is_plain(optimizer) || first->end < tail || last->first > tail ||
+        first->frozen || last->frozen)
         return false;
     *online = (gdn_online){optimizer, part_in(optimizer, first), part_in(optimizer, last)};
     return true;

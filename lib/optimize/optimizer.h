@@ -64,7 +64,7 @@ struct gdn_optimizer {
     const gdn_affinity *affinity; /* during a trainer's dense step; may be NULL */
 
     size_t width;         /* of the held rows, or 0 if the caller keeps the weights */
-    bool constrained;     /* no held row has yet to meet a constraint */
+    bool constrained;     /* no held row has yet to meet a constraint or start its average */
     const uint32_t *rows; /* those in `compact` */
     size_t row_count, run_count;
 };

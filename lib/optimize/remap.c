@@ -109,6 +109,5 @@ gdn_status gdn_optimizer_remap(gdn_optimizer *optimizer, size_t first, size_t wi
     gdn_release(optimizer->arrays);
     optimizer->arrays = arrays;
     optimizer->n = n;
-    gdn_sparse_start_average(optimizer);
     return GDN_OK;
 }

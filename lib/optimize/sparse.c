@@ -141,6 +141,11 @@ static gdn_status walk(gdn_stepping *stepping, gdn_piece_fn pass, double *sums) 
  * metric they act in the plain one. */
 static void project_rows(const gdn_optimizer *optimizer, const gdn_zone *zone, gdn_term_kind kind,
                          size_t count, void *metric, void *w) {
+    if (zone->terms[GDN_BOX] && (zone->terms[GDN_GROUP_L1] || zone->terms[GDN_MAX_NORM])) {
+        gdn_term box = *gdn_zone_term(zone, &optimizer->terms, GDN_BOX);
+        box.count = count;
+        optimizer->term_kernels->keep_signs(&box, metric, w);
+    }
     for (; kind < GDN_TERM_KINDS; kind++) {
         if (!zone->terms[kind])
             continue;
@@ -186,7 +191,17 @@ static void advance_clock(gdn_optimizer *optimizer, gdn_zone *zone, double lr,
         gdn_sparse_catch_up(optimizer, zone);
 }
 
-/* Idle rows only shrink, so once they meet the constraints they go on meeting them. */
+/* Whether a decay so strong as to flip the sign of idle weights could break a constraint. */
+static bool flips_constrained_rows(const gdn_optimizer *optimizer, double lr) {
+    for (size_t i = 0; optimizer->projects && i < optimizer->zones.count; i++) {
+        const gdn_pull pull = gdn_sparse_pull(optimizer, &optimizer->zones.at[i]);
+        if (gdn_zone_is_projected(&optimizer->zones.at[i]) && lr * pull.lr_scale * pull.decay > 1)
+            return true;
+    }
+    return false;
+}
+
+/* Otherwise idle rows only shrink, so once they meet the constraints they go on meeting them. */
 static void constrain_idle_rows(gdn_optimizer *optimizer) {
     for (size_t i = 0; i < optimizer->zones.count; i++) {
         gdn_zone *zone = &optimizer->zones.at[i];
@@ -196,15 +211,35 @@ static void constrain_idle_rows(gdn_optimizer *optimizer) {
         project_rows(optimizer, zone, GDN_MAX_NORM, zone->end - zone->first, NULL,
                      gdn_at(optimizer->dtype, optimizer->arrays->held, zone->first));
     }
-    optimizer->constrained = true;
+}
+
+static void advance_clocks(gdn_optimizer *optimizer, double lr, double average_share) {
+    for (size_t i = 0; i < optimizer->zones.count; i++)
+        advance_clock(optimizer, &optimizer->zones.at[i], lr, average_share);
+}
+
+/* The average takes in the idle rows as the constraints leave them. */
+static void step_idle_rows(gdn_optimizer *optimizer, double lr, double average_share) {
+    if (!optimizer->projects ||
+        (optimizer->constrained && !flips_constrained_rows(optimizer, lr))) {
+        advance_clocks(optimizer, lr, average_share);
+        return;
+    }
+    advance_clocks(optimizer, lr, 0);
+    constrain_idle_rows(optimizer);
+    advance_clocks(optimizer, 0, average_share);
+}
+
+/* Rows that a remapping added start their average at their first iterate. */
+static void start_fresh_averages(gdn_optimizer *optimizer) {
+    for (size_t i = 0; i < optimizer->zones.count; i++)
+        gdn_sparse_catch_up(optimizer, &optimizer->zones.at[i]);
+    gdn_sparse_start_average(optimizer);
 }
 
 static void store(gdn_optimizer *optimizer, double lr, double average_share) {
     const gdn_arrays *arrays = optimizer->arrays;
-    for (size_t i = 0; i < optimizer->zones.count; i++)
-        advance_clock(optimizer, &optimizer->zones.at[i], lr, average_share);
-    if (!optimizer->constrained)
-        constrain_idle_rows(optimizer);
+    step_idle_rows(optimizer, lr, average_share);
     for (size_t i = 0; i < optimizer->run_count; i++) {
         const gdn_run *run = &arrays->compact.runs[i];
         if (run->zone->frozen)
@@ -218,6 +253,9 @@ static void store(gdn_optimizer *optimizer, double lr, double average_share) {
     for (size_t i = 0; i < GDN_MAX_STATES; i++)
         if (arrays->state[i])
             optimizer->kernels->scatter(&all, arrays->compact.state[i], arrays->state[i]);
+    if (!optimizer->constrained && arrays->state[GDN_AVERAGE_STATE])
+        start_fresh_averages(optimizer);
+    optimizer->constrained = true;
 }
 
 static gdn_status take_step(gdn_optimizer *optimizer, const void *g, const void *hv,

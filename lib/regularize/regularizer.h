@@ -93,7 +93,7 @@ typedef struct {
     void (*project)(const gdn_term *term, double limit, bool exact, void *metric, void *w);
 
     /* Enforces only those bounds of a box that are 0. Done ahead of a projection on a ball, it
-     * makes that the projection on both. */
+     * makes that the projection on both. `metric` may be NULL. */
     void (*keep_signs)(const gdn_term *box, const void *metric, void *w);
 } gdn_term_kernels;
 

@@ -230,7 +230,7 @@ static void keep_signs(const gdn_term *box, const void *metric, void *weights) {
     const real *s = metric;
     real *z = weights;
     for (size_t i = 0; i < box->count; i++)
-        if (s[i] > 0 && (z[i] < 0 ? gdn_term_lower(box, i) : gdn_term_upper(box, i)) == 0)
+        if ((!s || s[i] > 0) && (z[i] < 0 ? gdn_term_lower(box, i) : gdn_term_upper(box, i)) == 0)
             z[i] = 0;
 }
 

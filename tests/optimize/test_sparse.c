@@ -21,6 +21,9 @@ static const setting exact[] = {
     {"sgd lr=0.5", "box lower=0 upper=0.7;l1 alpha=0.01", 1},
     {"sgd lr=0.1 average=polyak average_start=20", "l2 alpha=0.5", 3},
     {"sgd lr=0.1 average=polyak", "", 1},
+    {"sgd lr=0.1 average=polyak", "box lower=-0.5 upper=1", 1},
+    {"sgd lr=0.5", "box lower=0;max_norm radius=1 width=3", 3},
+    {"sgd lr=0.5", "box lower=-0.1 upper=1;weight_decay alpha=3.8", 1},
     {"sgd lr=0.1 average=ema average_decay=0.5", "weight_decay alpha=0.1", MAX_WIDTH},
     {"adagrad lr=0.1 average=ema average_decay=0.9", "", 3},
     {"smd lr=0.02 normalize=0 guard=0 lambda=1", "", 3},
@@ -168,6 +171,20 @@ TEST(held_weights_and_what_they_owe_follow_their_rows) {
             same_bits(GDN_F64, 3, state_of(optimizer, "weights"), (double[]){1.625, 3.875, 0.625}));
         gdn_optimizer_destroy(optimizer);
     }
+}
+
+TEST(a_fresh_held_row_starts_its_average_at_its_first_iterate) {
+    gdn_optimizer *optimizer = holding("sgd lr=1 average=polyak", "", 1, (double[]){0});
+    step_one(optimizer, 0, 1);
+    OK(gdn_optimizer_remap(optimizer, 0, 1, 1, 3, (int64_t[]){0, -1, -1}));
+    OK(gdn_optimizer_write_state(optimizer, "weights", 1, GDN_F64, 2, (double[]){5, 7}));
+    step_one(optimizer, 1, 1);
+    step_one(optimizer, 1, 3);
+    const double *average = state_of(optimizer, "average");
+    NEAR(average[0], -1, 1e-14);
+    NEAR(average[1], 4 + (1.0 - 4) / 3, 1e-14);
+    NEAR(average[2], 7, 1e-14);
+    gdn_optimizer_destroy(optimizer);
 }
 
 TEST(what_a_mode_cannot_honour_is_refused) {
