@@ -169,6 +169,7 @@ static gdn_status join(gdn_context *context, gdn_objective *shard, gdn_objective
 }
 
 gdn_status gdn_objective_join(gdn_context *context, gdn_objective *shard, gdn_objective **out) {
+    GDN_NEED_OUT(out);
     GDN_NEED(context);
     GDN_CREATE_ON_RANKS(context, join(context, shard, out), out);
 }

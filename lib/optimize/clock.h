@@ -18,7 +18,7 @@ static inline bool gdn_clock_advance(gdn_clock *clock, const gdn_pull *pull, dou
     const double size = fabs(clock->scale);
     if (lr * pull->threshold > 0)
         clock->shrinkage += lr * pull->threshold / size;
-    const bool in_range = size > 1e-15 && size < 1e15;
+    const bool in_range = size > 1e-15 && size <= 1;
     if (average_share == 0)
         return in_range;
     clock->fade *= 1 - average_share;

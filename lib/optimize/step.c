@@ -94,6 +94,40 @@ static gdn_status run_pass(gdn_stepping *stepping, gdn_piece_fn pass, double *su
     return stepping->walk(stepping, stepping->reduction == 1 ? pass : pass_on_reduced, sums);
 }
 
+/* Sums of values up to this, such as momentum's, stay finite. */
+static double largest_summand(const gdn_optimizer *optimizer) {
+    return gdn_dtype_max(optimizer->dtype) / 1024;
+}
+
+/* Where lr·α is over 1, l2 and decay overshoot 0, and can carry weights out of range while g stays
+ * small. Only then are the weights read ahead of the step: `count` values, times `scale`. */
+static gdn_status check_overshoot(const gdn_stepping *stepping, const gdn_zone *zone, size_t count,
+                                  const void *values, double scale) {
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    const double pull = stepping->step.lr * zone->lr_scale *
+                        (gdn_zone_alpha(zone, &optimizer->terms, GDN_L2) +
+                         gdn_zone_alpha(zone, &optimizer->terms, GDN_WEIGHT_DECAY));
+    if (pull <= 1 || zone->frozen ||
+        optimizer->vector->largest(count, values) * scale * pull <= largest_summand(optimizer))
+        return GDN_OK;
+    return GDN_FAIL(GDN_E_NONFINITE,
+                    "with lr times alpha at %g, the penalty takes weights out of the range of %s; "
+                    "lower one of them",
+                    pull, gdn_dtype_name(optimizer->dtype));
+}
+
+/* A sparse step decays the rows that it does not name too. */
+static gdn_status check_held(const gdn_stepping *stepping) {
+    const gdn_optimizer *optimizer = stepping->optimizer;
+    for (size_t i = 0; i < optimizer->zones.count; i++) {
+        const gdn_zone *zone = &optimizer->zones.at[i];
+        GDN_TRY(check_overshoot(stepping, zone, zone->end - zone->first,
+                                gdn_at(optimizer->dtype, optimizer->arrays->held, zone->first),
+                                fabs(zone->clock.scale)));
+    }
+    return GDN_OK;
+}
+
 /* ‖g‖² is summed at three scales, so that one of them neither overflows nor vanishes. */
 enum { SQUARES, SHRUNK_SQUARES, GROWN_SQUARES, HV_BOUND, MOVE_BOUND };
 static const double rescale = 0x1p600;
@@ -109,18 +143,14 @@ static gdn_status scan(const gdn_stepping *stepping, const gdn_piece *piece, dou
     sums[MOVE_BOUND] += norm * piece->zone->lr_scale;
     if (piece->hv)
         sums[HV_BOUND] += vector->norm(piece->count, piece->hv);
-    return GDN_OK;
+    return stepping->sparse ? GDN_OK
+                            : check_overshoot(stepping, piece->zone, piece->count, piece->w, 1);
 }
 
 static double norm_from(const double *sums) {
     if (sums[SQUARES] > DBL_MAX)
         return sqrt(sums[SHRUNK_SQUARES]) * rescale;
     return sums[SQUARES] < 1e-280 ? sqrt(sums[GROWN_SQUARES]) / rescale : sqrt(sums[SQUARES]);
-}
-
-/* Sums of values up to this, such as momentum's, stay finite. */
-static double largest_summand(const gdn_optimizer *optimizer) {
-    return gdn_dtype_max(optimizer->dtype) / 1024;
 }
 
 static double largest_gradient(const gdn_optimizer *optimizer) {
@@ -192,7 +222,7 @@ static gdn_status admit(gdn_stepping *stepping, double *norm) {
     if (!can_clip || !isfinite(*norm))
         return GDN_FAIL(GDN_E_NONFINITE, "g has a norm of %g, too large for %s",
                         *norm / stepping->reduction, gdn_dtype_name(optimizer->dtype));
-    return GDN_OK;
+    return stepping->sparse ? check_held(stepping) : GDN_OK;
 }
 
 static gdn_status survey(const gdn_stepping *stepping, const gdn_piece *piece, double *sums) {

@@ -76,6 +76,7 @@ gdn_status gdn_dropout_apply(const gdn_dropout *dropout, uint64_t key, gdn_dtype
     GDN_TRY(gdn_check_dtype(dtype));
     if (n == 0)
         return GDN_OK;
+    GDN_TRY(gdn_check_shape(dtype, n));
     GDN_NEED(x);
     GDN_NEED(y);
     mask_job job = {dropout, key, dtype, gdn_blocks_of(n), x, y};

@@ -1,6 +1,8 @@
 /* A trainer's options, and the figures that it reports. */
 #include "train/trainer.h"
 
+#include "base/float_mode.h"
+
 #include <string.h>
 
 static const gdn_option options[] = {
@@ -85,6 +87,7 @@ gdn_status gdn_trainer_get(const gdn_trainer *trainer, const char *key, double *
         return trainer->solver ? gdn_solver_get(trainer->solver, key, value)
                                : gdn_optimizer_get(trainer->optimizer, key, value);
 
+    GDN_FLOAT_SCOPE;
     const gdn_train_figures *figures = &trainer->figures;
     const char *no_step = "there has been no step", *no_check = "no check has given a loss";
     const gdn_reading readings[] = {

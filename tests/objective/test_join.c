@@ -72,3 +72,10 @@ TEST(a_transport_that_fails_is_not_used_to_say_so) {
     FAILS(join_rows(context, &data, "logistic", &joined), GDN_E_CALLBACK, "all-reduce");
     HOLDS(!joined && calls == 1);
 }
+
+TEST(a_join_needs_a_context) {
+    int unset;
+    gdn_objective *joined = (void *)&unset;
+    FAILS(gdn_objective_join(NULL, NULL, &joined), GDN_E_ARGUMENT, "context is NULL");
+    HOLDS(!joined);
+}

@@ -127,6 +127,26 @@ LOOP_TEST(the_largest_numbers_are_clipped_like_any_others, variant_count()) {
     }
 }
 
+LOOP_TEST(a_penalty_that_overshoots_is_stopped_while_the_weights_are_finite, variant_count()) {
+    const variant v = variant_at(_i);
+    const char *const penalties[] = {"l2 alpha=1", "weight_decay alpha=1"};
+    for (int k = 0; k < 4; k++) {
+        const bool held = k / 2;
+        void *w = new_array(v.dtype, 2, (double[]){0, 1}), *g = new_zeros(v.dtype, 2);
+        gdn_optimizer *sgd = make_optimizer(v.context, "sgd lr=11", penalties[k % 2], v.dtype, 2);
+        if (held)
+            OK(gdn_optimizer_hold(sgd, 1, v.dtype, 2, w));
+        gdn_status status = GDN_OK;
+        for (int step = 0; step < 400 && status == GDN_OK; step++)
+            status = held ? gdn_optimizer_step_sparse(sgd, 1, &(size_t){0}, v.dtype, 1, g, NULL)
+                          : gdn_optimizer_step(sgd, v.dtype, 2, w, g);
+        FAILS(status, GDN_E_NONFINITE, "lr times alpha at 11");
+        const double last = at(v.dtype, held ? state_of(sgd, "weights") : w, 1);
+        NEAR(last / pow(-10, GET(optimizer, sgd, "step")), 1, 1e-4);
+        gdn_optimizer_destroy(sgd);
+    }
+}
+
 TEST(a_gradient_too_large_to_use_is_refused) {
     float w[100] = {0}, g[100] = {1, 3e19F};
     gdn_optimizer *adam = make_optimizer(NULL, "adam", NULL, GDN_F32, 100);

@@ -131,6 +131,7 @@ TEST(dropout_refuses_p_1_and_bad_arrays) {
     OK(gdn_dropout_create(NULL, "", &dropout));
     FAILS(gdn_dropout_set(dropout, "p", -0.1), GDN_E_ARGUMENT, "p=-0.1");
     float x = 1;
+    FAILS(gdn_dropout_apply(dropout, 0, GDN_F32, SIZE_MAX, &x, &x), GDN_E_ARGUMENT, "2^40");
     FAILS(gdn_dropout_apply(dropout, 0, 7, 1, &x, &x), GDN_E_ARGUMENT, "7");
     FAILS(gdn_dropout_apply(dropout, 0, GDN_F32, 1, &x, NULL), GDN_E_ARGUMENT, "y is NULL");
     OK(gdn_dropout_apply(dropout, 0, GDN_F32, 0, NULL, NULL));
