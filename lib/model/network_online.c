@@ -8,9 +8,10 @@
 
 #include <math.h>
 
-/* Finds how each segment moves, and the largest lr_scale. Fails where a step is more than that. */
+/* Finds how each segment moves, and the largest of each part. Fails where a step is more than that.
+ */
 static bool plan_descent(const gdn_model *model, const gdn_optimizer *optimizer, gdn_descent *step,
-                         double *lr_scale) {
+                         gdn_descent_part *most) {
     if (optimizer->width || optimizer->weighs || optimizer->arrays->state[GDN_AVERAGE_STATE] ||
         !gdn_online_is_plain(optimizer))
         return false;
@@ -24,7 +25,9 @@ static bool plan_descent(const gdn_model *model, const gdn_optimizer *optimizer,
         const double alpha = gdn_zone_alpha(zone, &optimizer->terms, GDN_L2) +
                              gdn_zone_alpha(zone, &optimizer->terms, GDN_WEIGHT_DECAY);
         step->parts[s] = (gdn_descent_part){zone->lr_scale, zone->lr_scale * alpha};
-        *lr_scale = zone->lr_scale > *lr_scale ? zone->lr_scale : *lr_scale;
+        const gdn_descent_part part = step->parts[s];
+        most->lr_scale = part.lr_scale > most->lr_scale ? part.lr_scale : most->lr_scale;
+        most->shrinkage = part.shrinkage > most->shrinkage ? part.shrinkage : most->shrinkage;
     }
     return true;
 }
@@ -33,8 +36,8 @@ size_t gdn_network_descend(const gdn_workspace *space, const gdn_request *reques
                            gdn_optimizer *optimizer, double *losses) {
     const double safe = 1e15; /* far below what any step refuses in either precision */
     gdn_descent step;
-    double lr_scale = 0;
-    if (!plan_descent(space->model, optimizer, &step, &lr_scale))
+    gdn_descent_part most = {0};
+    if (!plan_descent(space->model, optimizer, &step, &most))
         return 0;
     const gdn_pass_kernels *kernels = gdn_pass_select(space->model);
     const gdn_float_mode caller = gdn_float_enter();
@@ -45,9 +48,10 @@ size_t gdn_network_descend(const gdn_workspace *space, const gdn_request *reques
         one.first = request->first + taken;
         one.upcoming = request->upcoming + request->count - taken - 1;
         step.lr = gdn_optimizer_lr(optimizer);
-        const double largest = safe / (1 + step.lr * lr_scale);
+        const double largest = safe / (1 + step.lr * most.lr_scale);
         step.largest_norm2 = largest * largest;
-        if (!kernels->descend(space, &one, &step))
+        const bool overshoots = step.lr * most.shrinkage > 1; /* the full step checks those */
+        if (overshoots || !kernels->descend(space, &one, &step))
             break;
         losses[taken] = step.loss;
         optimizer->steps++;

@@ -182,3 +182,16 @@ TEST(a_forked_child_trains_on_its_parents_threads) {
     HOLDS(waitpid(child, &status, 0) == child && status == 0);
     close_model_case(&c);
 }
+
+TEST(an_online_run_whose_penalty_overshoots_keeps_finite_weights) {
+    model_case opened = open_model_case(NULL, GDN_F32, (model_shape){"logistic", 60, 5, 2});
+    gdn_trainer *trainer;
+    OK(gdn_trainer_create(NULL, "batch=1", "sgd lr=1e6", opened.objective, &trainer));
+    OK(regularize(trainer, "l2 alpha=0.1"));
+    FAILS(gdn_trainer_run(trainer, NULL, NULL, NULL), GDN_E_NONFINITE, "lr times alpha");
+    OK(gdn_trainer_result(trainer, GDN_F32, opened.n, opened.w));
+    for (size_t i = 0; i < opened.n; i++)
+        HOLDS(isfinite(at(GDN_F32, opened.w, i)));
+    gdn_trainer_destroy(trainer);
+    close_model_case(&opened);
+}
