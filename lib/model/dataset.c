@@ -123,6 +123,8 @@ static gdn_status check_csr(gdn_dataset *data) {
     const size_t entries = (size_t)data->offsets[data->rows];
     if (entries > 0 && !data->indices)
         return GDN_FAIL(GDN_E_ARGUMENT, "indices is NULL, but there are %zu entries", entries);
+    static const int32_t none[1]; /* C lets not even 0 be added to NULL */
+    data->indices = entries > 0 ? data->indices : none;
     GDN_TRY(check_indices(data, entries));
     data->ascending = rows_ascend(data);
     if (!data->values)
