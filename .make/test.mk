@@ -63,9 +63,11 @@ test-linking: all ## what the libraries export and pull in, and that they can li
 
 COVERAGE := $(BUILD)/coverage
 
+# xxHash forces inlining that gcc cannot do at -Og.
 coverage: ## line coverage of lib/, which must reach 90%; the report is coverage/index.html
 	@mkdir -p $(COVERAGE) && find $(COVERAGE) -name '*.gcda' -delete
-	@$(MAKE) test BUILD=$(COVERAGE) CFLAGS=-Og COVER=--coverage LDFLAGS=--coverage
+	@$(MAKE) test BUILD=$(COVERAGE) CFLAGS=-Og COVER=--coverage \
+	    CPPFLAGS=-DXXH_NO_INLINE_HINTS LDFLAGS=--coverage
 	gcovr --root . --filter lib/ --gcov-ignore-parse-errors --fail-under-line 90 --print-summary \
 	    --html-details $(COVERAGE)/index.html $(COVERAGE)/obj/lib
 
