@@ -34,10 +34,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all 
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 CXX_FLAGS := -std=c++17 -Iinclude $(WARNINGS) -Wold-style-cast -Wnon-virtual-dtor -Wcast-qual
 LIB_FLAGS := -Ilib -isystem $(BLIS_INCLUDE) -DGDN_VERSION='"$(VERSION)"' -fPIC -fvisibility=hidden \
-    -fno-math-errno -ffp-contract=off $(LIB_WARNINGS)
-# Outside the kernels the floating-point flags are the caller's. Unless told that they matter, clang
-# for x86-64 raises one whenever it turns a double into a size_t.
-PLAIN_FLAGS := $(if $(and $(CLANG),$(filter x86_64-%,$(TRIPLET))),-ftrapping-math,-fno-trapping-math)
+    -fno-math-errno -fno-trapping-math -ffp-contract=off $(LIB_WARNINGS)
 TEST_FLAGS := -Ilib -Isrc -Itests -DBUILD_DIRECTORY='"$(BUILD)"'
 COMPILE = $(CC) $(BASE_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
@@ -72,13 +69,12 @@ help: ## this list
 
 $(BUILD)/obj/lib/%.o: lib/%.c
 	@mkdir -p $(@D)
-	$(COMPILE) $(LIB_FLAGS) $(PLAIN_FLAGS) -c $< -o $@
+	$(COMPILE) $(LIB_FLAGS) -c $< -o $@
 
 define variant_rule
 $(BUILD)/obj/lib/%.f$(1)_$(2).o: lib/%.c
 	@mkdir -p $$(@D)
-	$$(COMPILE) $$(LIB_FLAGS) -fno-trapping-math $(ISA_FLAGS_$(2)) \
-	    -DGDN_BITS=$(1) -DGDN_SUFFIX=f$(1)_$(2) -c $$< -o $$@
+	$$(COMPILE) $$(LIB_FLAGS) $(ISA_FLAGS_$(2)) -DGDN_BITS=$(1) -DGDN_SUFFIX=f$(1)_$(2) -c $$< -o $$@
 endef
 $(foreach bits,32 64,$(foreach isa,$(ISAS),$(eval $(call variant_rule,$(bits),$(isa)))))
 

@@ -20,6 +20,11 @@ enum {
 /* The largest whole number that an option holds exactly. */
 #define GDN_WHOLE_MAX 9007199254740991.0
 
+/* Such a number as an integer. Clang's direct cast to an unsigned type raises FE_INEXACT. */
+static inline uint64_t gdn_whole(double value) {
+    return (uint64_t)(int64_t)value;
+}
+
 /* Without GDN_CHOICE, `words` ("full|auto") are taken beside numbers, and held as −1, −2, ...
  * A table ends with an entry whose key is NULL. */
 typedef struct {
