@@ -53,7 +53,7 @@ gdn_status gdn_context_create(const char *spec, gdn_context **out) {
     const double threads = settings.shared[THREADS];
     *context = (gdn_context){.references = 1,
                              .isa = isa,
-                             .threads = threads < 0 ? usable_cpus() : gdn_whole(threads),
+                             .threads = threads < 0 ? usable_cpus() : gdn_integer(threads),
                              .scheduler_busy = ATOMIC_FLAG_INIT,
                              .ranks = 1};
     if (context->threads > 1) {

@@ -21,7 +21,7 @@ enum {
 #define GDN_WHOLE_MAX 9007199254740991.0
 
 /* Such a number as an integer. Clang's direct cast to an unsigned type raises FE_INEXACT. */
-static inline uint64_t gdn_whole(double value) {
+static inline uint64_t gdn_integer(double value) {
     return (uint64_t)(int64_t)value;
 }
 

@@ -35,9 +35,9 @@ static gdn_status read_zones(gdn_state *state, gdn_optimizer *optimizer) {
               row[LR_SCALE] >= 0 && row[LR_SCALE] <= (double)FLT_MAX))
             break;
         zones->at[zones->count] =
-            (gdn_zone){first, gdn_whole(row[END]), row[LR_SCALE], row[FROZEN] != 0,
+            (gdn_zone){first, gdn_integer(row[END]), row[LR_SCALE], row[FROZEN] != 0,
                        .clock = {row[SCALE], row[SHRINKAGE], row[FADE], row[CARRY]}};
-        first = gdn_whole(row[END]);
+        first = gdn_integer(row[END]);
     }
     if (zones->count < count || first != optimizer->n)
         return GDN_FAIL(GDN_E_FORMAT, "the saved groups do not cover the weights");

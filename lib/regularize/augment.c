@@ -54,10 +54,10 @@ static gdn_status configure(gdn_augment *self, const char *spec) {
         option[HEIGHT] * option[WIDTH] == 0)
         return GDN_FAIL(GDN_E_ARGUMENT, "augment: an image needs both its height and its width, as "
                                         "in \"height=28 width=28\"");
-    const size_t channels = gdn_whole(option[CHANNELS]);
+    const size_t channels = gdn_integer(option[CHANNELS]);
     const size_t depth = option[LAYOUT] == CHANNELS_LAST ? channels : 1;
-    self->image = (gdn_image){channels / depth, gdn_whole(option[HEIGHT]), gdn_whole(option[WIDTH]),
-                              depth, option[FILL]};
+    self->image = (gdn_image){channels / depth, gdn_integer(option[HEIGHT]),
+                              gdn_integer(option[WIDTH]), depth, option[FILL]};
     return GDN_OK;
 }
 
@@ -98,7 +98,7 @@ static double within(double bound, uint32_t word) {
 static gdn_view draw_view(const gdn_augment *self, uint64_t key, uint64_t block) {
     const double *option = self->settings.shared;
     const philox4x32_ctr_t words =
-        gdn_random_block(gdn_whole(option[SEED]), GDN_DRAW_AUGMENT, key, block);
+        gdn_random_block(gdn_integer(option[SEED]), GDN_DRAW_AUGMENT, key, block);
     const double angle = within(option[ROTATE] * M_PI / 180, words.v[2]);
     const double zoom = 1 + within(option[SCALE], words.v[3]);
     const double cosine = cos(angle) / zoom, sine = sin(angle) / zoom;
@@ -137,7 +137,7 @@ void gdn_augment_row(const gdn_augment *augment, uint64_t key, size_t example, g
         x = y;
     }
     if (option[NOISE] > 0)
-        kernels->add_noise(option[NOISE], gdn_whole(option[SEED]), key, block + 1, columns, x, y);
+        kernels->add_noise(option[NOISE], gdn_integer(option[SEED]), key, block + 1, columns, x, y);
     else if (x != y)
         memcpy(y, x, columns * gdn_dtype_size(dtype));
 }

@@ -63,7 +63,7 @@ static gdn_status mask_block(void *argument, size_t index, size_t worker) {
     const size_t width = gdn_block_start(job->blocks, index + 1) - start;
     const gdn_float_mode caller = gdn_float_enter();
     const gdn_mask mask =
-        gdn_mask_of(job->dropout->handle.context, job->dtype, option[P], gdn_whole(option[SEED]));
+        gdn_mask_of(job->dropout->handle.context, job->dtype, option[P], gdn_integer(option[SEED]));
     gdn_mask_apply(&mask, job->key, 0, (gdn_mask_rows){.count = 1, .width = width, .column = start},
                    gdn_at(job->dtype, job->x, start), gdn_at(job->dtype, job->y, start));
     gdn_float_leave(caller);

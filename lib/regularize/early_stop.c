@@ -100,7 +100,7 @@ gdn_status gdn_early_stop_update(gdn_early_stop *early_stop, double loss, gdn_dt
             self->gain_loss = loss;
         }
     }
-    *stop = self->checks - self->gain_check >= gdn_whole(option[PATIENCE]);
+    *stop = self->checks - self->gain_check >= gdn_integer(option[PATIENCE]);
     return GDN_OK;
 }
 

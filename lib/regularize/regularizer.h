@@ -58,7 +58,7 @@ static inline bool gdn_term_has_groups(const gdn_term *term) {
 
 /* The columns of the matrix whose rows or columns are its groups; 0 if it is all one group. */
 static inline size_t gdn_term_width(const gdn_term *term) {
-    return gdn_term_has_groups(term) ? gdn_whole(term->settings.own[GDN_TERM_WIDTH]) : 0;
+    return gdn_term_has_groups(term) ? gdn_integer(term->settings.own[GDN_TERM_WIDTH]) : 0;
 }
 
 /* A box's bounds on its i-th weight. */
