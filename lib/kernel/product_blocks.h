@@ -58,6 +58,7 @@ GDN_INLINE void look_ahead(lookahead *next, size_t rows) {
             next->at = (uintptr_t)run / CACHE_LINE * CACHE_LINE;
             next->end = (uintptr_t)(run + runs->length);
         }
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie before the array */
         __builtin_prefetch((const void *)next->at, 0, 2);
         next->at += CACHE_LINE;
     }

@@ -117,6 +117,7 @@ GDN_INLINE void combine_rows(const real *x, row_matrix m, row_result result) {
 /* Rows that follow each other in memory are one stream, but processors do not foresee it. */
 GDN_INLINE void prefetch_stream(const real *at) {
     enum { DISTANCE = 2048 };
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array */
     __builtin_prefetch((const void *)((uintptr_t)at + DISTANCE));
 }
 

@@ -134,8 +134,8 @@ gdn_status gdn_workspace_open(gdn_workspace *space, void *owner, const gdn_model
 /* What costs is memory that one core writes and another reads. Between shares that is the weights
  * and their gradient; between slices, each unit's z and δ for each row. */
 static size_t most_rows_for_slices(const gdn_model *model) {
-    size_t units = 0;
-    for (size_t l = 0; l < model->layers; l++)
+    size_t units = model->loss.units;
+    for (size_t l = 0; l + 1 < model->layers; l++)
         units += model->network->layers[l].units;
     return gdn_min_size(model->n / (2 * units), 2 * chunk_for(model));
 }
