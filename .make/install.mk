@@ -22,7 +22,7 @@ install: all ## install under PREFIX=/usr/local; LIBDIR and DESTDIR work as usua
 	install -D -m 755 -t '$(TO_BIN)' $(BUILD)/gdn
 	install -D -m 644 -t '$(TO_INCLUDE)' $(HEADERS)
 	install -D -m 644 -t '$(TO_DOC)' $(DOCUMENTS)
-	$(if $(MANUALS),install -D -m 644 -t '$(TO_MAN)' $(MANUALS))
+	install -D -m 644 -t '$(TO_MAN)' $(MANUALS)
 	install -D -m 644 -t '$(TO_LIB)' $(BUILD)/libgdn.a
 	install -m 644 $(BUILD)/$(SONAME) '$(TO_LIB)/libgdn.so.$(VERSION)'
 	ln -sf libgdn.so.$(VERSION) '$(TO_LIB)/$(SONAME)'

@@ -3,7 +3,7 @@
 .PHONY: format lint lint-format lint-tidy lint-layers lint-python lint-shell
 
 C_FILES := $(shell find include lib src tests examples -name '*.[ch]' -o -name '*.[ch]pp')
-SHELL_FILES = $(wildcard .ci/run) $(shell find .ci .make tests examples -name '*.sh')
+SHELL_FILES = .ci/run $(shell find .ci .make tests examples -name '*.sh')
 TYPED_PYTHON = $(shell find . -name '*.py' -not -path './tests/*' -not -path './build/*')
 
 # A folder whose bin/ holds ruff and mypy, which Debian lacks or has too old.
@@ -25,7 +25,7 @@ lint-layers:
 lint-python: $(LINTERS)/bin/ruff
 	$(LINTERS)/bin/ruff check
 	$(LINTERS)/bin/ruff format --check
-	$(if $(TYPED_PYTHON),$(LINTERS)/bin/mypy --config-file .mypy.ini $(TYPED_PYTHON))
+	$(LINTERS)/bin/mypy --config-file .mypy.ini $(TYPED_PYTHON)
 
 lint-shell:
 	@shellcheck $(SHELL_FILES)

@@ -1,6 +1,7 @@
 #!/bin/bash
 # What `make demo` runs: training on Fashion-MNIST, the noise at the trained weights, and the noise
-# along three paths. The model and the plots are left in the build folder.
+# along three paths. The model and a plot are left in the build folder. Fashion-MNIST is by Zalando
+# Research.
 set -euo pipefail
 build=${GDN_BUILD:-build}
 images=${FASHION_MNIST:-/usr/share/datasets/fashion-mnist}

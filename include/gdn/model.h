@@ -39,12 +39,12 @@ GDN_API gdn_status gdn_model_segment(const gdn_model *model, size_t index, const
 /* The mean loss of the model's shape on `data`. Runs on it start from the model's weights. */
 GDN_API gdn_status gdn_model_objective(gdn_model *model, gdn_dataset *data, gdn_objective **out);
 
-/* Writes rows × outputs values, n in all: each class's probability (its margin under a hinge loss,
- * its marginal for a CRF), or the predicted targets. */
+/* Writes rows × outputs values, n in all: each class's probability (its margin under any loss but
+ * logistic, its marginal for a CRF), or the predicted targets. */
 GDN_API gdn_status gdn_model_predict(const gdn_model *model, const gdn_dataset *data,
                                      gdn_dtype dtype, size_t n, void *y);
 
-/* The same for one dense row, with no dataset and no allocation. */
+/* The same for one dense row, with no dataset and no allocation. It is not for a CRF. */
 GDN_API gdn_status gdn_model_predict_row(gdn_model *model, gdn_dtype dtype, size_t inputs,
                                          const void *x, size_t outputs, void *y);
 

@@ -61,7 +61,7 @@ GDN_API gdn_status gdn_objective_segment(const gdn_objective *objective, size_t 
 GDN_API gdn_status gdn_objective_get(const gdn_objective *objective, const char *key,
                                      double *value);
 
-/* The mean loss at w, and the gradient unless it is NULL, over `count` examples listed in `rows`.
+/* The mean loss at w and its gradient, each unless NULL, over `count` examples listed in `rows`.
  * With rows NULL and count 0, over all examples. A `key` of 0 evaluates. Any other trains: dropout
  * and augmentation are on, and the same key gives the same draw. */
 GDN_API gdn_status gdn_objective_evaluate(gdn_objective *objective, size_t count,

@@ -3,8 +3,7 @@
  *
  * A step reads g once to check it, then updates the weights in one pass, and allocates nothing. A
  * step that is refused (a bad argument; g or Hv not finite, or too large) changes nothing. Results
- * are the same bits at any thread count, and the caller's floating-point flags are left as found.
- */
+ * are the same bits at any thread count, and the caller's floating-point flags are kept. */
 #ifndef GDN_OPTIMIZER_H
 #define GDN_OPTIMIZER_H
 
@@ -79,9 +78,10 @@ GDN_API gdn_status gdn_optimizer_group(gdn_optimizer *optimizer, const char *spe
 GDN_API gdn_status gdn_optimizer_observe(gdn_optimizer *optimizer, double loss);
 
 /* State by name, n values each: "velocity" (momentum), "m", "v", "v_max" (adam), "sum" (adagrad),
- * "v", "m", "velocity" (rmsprop), "m" (lion), "gain", "v" (smd), "average" under averaging, and
- * "weights" if it holds them. The name of array `index` is NULL past the last. A reset with a NULL
- * name resets all in the range but the weights. The step count is one for all, and goes on. */
+ * "v", "m", "velocity" (rmsprop), "m" (lion), "gain", "v", "root", "force" (smd), "average" under
+ * averaging, and "weights" if it holds them. The name of array `index` is NULL past the last. A
+ * reset with a NULL name resets all in the range but the weights. The step count is one for all,
+ * and goes on. */
 GDN_API const char *gdn_optimizer_state_name(const gdn_optimizer *optimizer, size_t index);
 GDN_API gdn_status gdn_optimizer_read_state(const gdn_optimizer *optimizer, const char *name,
                                             size_t first, gdn_dtype dtype, size_t count,

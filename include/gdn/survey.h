@@ -4,8 +4,7 @@
  *   ζ_k = (σ²/k) (N − k)/(N − 1) without replacement, and σ²/k with it
  *
  * Built-in models, and callbacks with "norms=1", take little longer than a full gradient does.
- * Others are evaluated one example at a time, as are gradients so alike that rounding would show.
- */
+ * Others are evaluated one example at a time, as are gradients so alike that rounding shows. */
 #ifndef GDN_SURVEY_H
 #define GDN_SURVEY_H
 
@@ -34,7 +33,7 @@ GDN_API gdn_status gdn_survey_set_population(gdn_survey *survey, gdn_objective *
 GDN_API gdn_status gdn_survey_set_penalty(gdn_survey *survey, gdn_dtype dtype, size_t n,
                                           const void *gradient);
 
-/* Keys: the spec's, n, examples, loss, and
+/* Keys: the spec's, n, dtype, examples, loss, and
  *   sigma2, gradient_norm2   σ² and ‖ḡ‖². From a sample both are unbiased, so ‖ḡ‖² can fall below 0
  *   noise_scale              σ²/‖ḡ‖², the batch size at which noise equals signal;
  *                            +∞ with no signal
