@@ -50,8 +50,7 @@ static void exact_cg(gdn_objective *objective, double *w) {
     gdn_solver_destroy(cg);
 }
 
-/* Each time that CG stops it is started again from its result, so it gets as many batches as SMD.
- */
+/* Whenever CG stops it starts again from its result, so it gets as many batches as SMD. */
 static void noisy_cg(gdn_objective *objective, double *w) {
     gdn_solver *cg;
     CHECK(gdn_solver_create(NULL, "cg", GDN_F64, N, &cg));

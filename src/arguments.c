@@ -11,6 +11,10 @@ const char *option_get(const arguments *values, const option *which) {
     return which->name ? *(const char *const *)((const char *)values + which->offset) : NULL;
 }
 
+const char *seed_of(const arguments *values) {
+    return values->seed ? values->seed : "1";
+}
+
 bool is_whole(const char *text) {
     return *text && !text[strspn(text, "0123456789")] && strtod(text, NULL) < 0x1p53;
 }

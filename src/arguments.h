@@ -68,6 +68,9 @@ bool arguments_parse(const command *which, int count, char **words, arguments *v
  * NULL, has the same. */
 const char *arguments_spell(const arguments *values, const arguments *known);
 
+/* --seed, or its default. */
+const char *seed_of(const arguments *values);
+
 /* Whether the text is all digits, and a number that a double holds exactly. */
 bool is_whole(const char *text);
 

@@ -21,9 +21,9 @@ static const char *loss_of(const char *model, const data_file *data) {
 }
 
 static bool share_a_loss(const candidates *list, const data_file *data) {
+    const char *first = loss_of(list->settings->model, data);
     for (size_t i = 1; i < list->count; i++)
-        if (strcmp(loss_of(list->settings[i].model, data), loss_of(list->settings->model, data)) !=
-            0)
+        if (strcmp(loss_of(list->settings[i].model, data), first) != 0)
             return false;
     return true;
 }
@@ -35,7 +35,7 @@ static double cross_validate(arguments settings, size_t folds, const data_file *
     training_run run = run_open(&settings, data);
     run_start(&run);
     predictor members = {run.model};
-    const char *spec = formatted("folds members=%zu seed=%zu", folds, whole_or(settings.seed, 1));
+    const char *spec = formatted("folds members=%zu seed=%s", folds, seed_of(&settings));
     const gdn_status status = gdn_ensemble_create(run.trainer, spec, &members.bag);
     double loss = INFINITY;
     if (status == GDN_E_NONFINITE) {

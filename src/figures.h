@@ -2,6 +2,8 @@
 #ifndef GDN_COMMAND_FIGURES_H
 #define GDN_COMMAND_FIGURES_H
 
+#include "read/values.h"
+
 #include <gdn/ensemble.h>
 #include <gdn/schema.h>
 #include <gdn/survey.h>
@@ -37,14 +39,6 @@ static inline double ensemble_figure(const gdn_ensemble *ensemble, const char *k
 static inline double survey_figure(const gdn_survey *survey, const char *key) {
     double value;
     return gdn_survey_get(survey, key, &value) == GDN_OK ? value : NAN;
-}
-
-static inline size_t value_size(gdn_dtype dtype) {
-    return dtype == GDN_F64 ? sizeof(double) : sizeof(float);
-}
-
-static inline double value_at(gdn_dtype dtype, const void *array, size_t i) {
-    return dtype == GDN_F64 ? ((const double *)array)[i] : ((const float *)array)[i];
 }
 
 #endif

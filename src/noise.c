@@ -51,15 +51,12 @@ static void check_arguments(measurement *job) {
 static gdn_model *converted(gdn_model *saved, const data_file *data) {
     gdn_model *model;
     require(gdn_model_create(data->context, gdn_model_spec(saved), data->dataset, &model));
-    require(gdn_model_set_schema(model, (gdn_schema *)gdn_model_schema(saved)));
+    require(gdn_model_set_schema(model, gdn_model_schema(saved)));
     const gdn_dtype from = (gdn_dtype)model_figure(saved, "dtype");
     const void *old = run_weights(saved);
     void *w = run_weights(model);
     for (size_t i = (size_t)model_figure(model, "n"); i-- > 0;)
-        if (data->dtype == GDN_F64)
-            ((double *)w)[i] = value_at(from, old, i);
-        else
-            ((float *)w)[i] = (float)value_at(from, old, i);
+        set_value(data->dtype, w, i, value_at(from, old, i));
     gdn_model_destroy(saved);
     return model;
 }
@@ -99,9 +96,9 @@ static void settle_sizes(measurement *job) {
 
 static void survey(measurement *job, json_t *result) {
     const arguments *given = job->given;
-    const char *spec = formatted("replacement=%d training=%d sample=%s seed=%zu",
-                                 given->replacement != NULL, given->training != NULL,
-                                 given->sample ? given->sample : "all", whole_or(given->seed, 1));
+    const char *spec =
+        formatted("replacement=%d training=%d sample=%s seed=%s", given->replacement != NULL,
+                  given->training != NULL, given->sample ? given->sample : "all", seed_of(given));
     const double start = seconds_now();
     require(gdn_survey_create(job->run.objective, spec, job->data.dtype,
                               (size_t)model_figure(job->run.model, "n"),

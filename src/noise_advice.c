@@ -20,8 +20,7 @@ static const char *on_batch_size(const gdn_survey *survey) {
                "does as well as any.";
     if (survey_figure(survey, "gradient_norm2") < 2 * survey_figure(survey, "gradient_norm2_error"))
         return "This sample is too small to tell the gradient from its noise, so the noise scale "
-               "is "
-               "large. Raise --sample, or leave it out, to learn how large.";
+               "is large. Raise --sample, or leave it out, to learn how large.";
     if (!(scale < examples))
         return formatted(
             "Noise outweighs signal in any small batch: the noise scale is above the %s examples "

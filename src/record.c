@@ -129,10 +129,8 @@ static void print_cells(json_t *record, bool heading) {
     json_object_foreach(record, key, value) {
         const int width = (int)fmax((double)strlen(key), NARROWEST_COLUMN);
         left--;
-        printf("%*s%s",
-               !json_is_string(value) ? width
-               : left                 ? -width
-                                      : 0,
+        const int text_width = left ? -width : 0; /* the last cell needs no padding */
+        printf("%*s%s", json_is_string(value) ? text_width : width,
                heading ? in_words(key) : cell_text(key, value, 5, buffer), left ? "  " : "\n");
     }
 }

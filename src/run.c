@@ -6,10 +6,6 @@
 
 #include <stdlib.h>
 
-static const char *seed_of(const arguments *settings) {
-    return settings->seed ? settings->seed : "1";
-}
-
 bool run_uses_solver(const arguments *settings) {
     return spec_is_of(settings->optimizer, "solver");
 }
@@ -51,7 +47,7 @@ double run_example_cost(const training_run *run) {
 /* Each class gives its share, at random rows. */
 static void hold_out(training_run *run) {
     const data_file *data = run->data;
-    const size_t examples = input_examples(data), seed = whole_or(run->settings->seed, 1);
+    const size_t examples = input_examples(data), seed = whole_or(seed_of(run->settings), 0);
     const double share = strtod(run->settings->holdout, NULL);
     const bool by_class = data->labels && !data->starts;
     size_t *left = allocate(data->classes + 1, sizeof *left);
@@ -61,7 +57,7 @@ static void hold_out(training_run *run) {
     for (size_t c = 0; c <= data->classes; c++)
         wanted[c] = (size_t)round(share * (double)left[c]);
 
-    /* Selection sampling (Knuth, TAOCP 3.4.2). POSIX fixes the sequence that erand48 gives. */
+    /* Knuth's selection sampling. POSIX fixes the sequence that erand48 gives. */
     unsigned short state[3] = {seed >> 32 ^ 0x330e, seed & 0xffff, seed >> 16 & 0xffff};
     size_t *kept = allocate(examples, sizeof *kept), *held = allocate(examples, sizeof *held);
     size_t kept_count = 0, held_count = 0;

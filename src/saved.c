@@ -14,7 +14,7 @@ static bool holds(const gdn_archive *archive, const char *name) {
 
 /* So that a default and the same value spelled out are saved, and compared, alike. */
 static arguments with_defaults(arguments settings) {
-    settings.seed = settings.seed ? settings.seed : "1";
+    settings.seed = seed_of(&settings);
     settings.dtype = settings.dtype ? settings.dtype : "f32";
     return settings;
 }

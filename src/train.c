@@ -57,7 +57,7 @@ static void augment(const arguments *settings, data_file *data) {
         spec = spec_with(spec, "layout", "hwc");
     }
     gdn_augment *made;
-    spec = spec_with(spec, "seed", formatted("%zu", whole_or(settings->seed, 1)));
+    spec = spec_with(spec, "seed", seed_of(settings));
     require(gdn_augment_create(data->context, spec, &made));
     require(gdn_dataset_set_augment(data->dataset, made));
     gdn_augment_destroy(made);
@@ -223,8 +223,7 @@ static int train_bag(training *job) {
     hint_on_speed(run);
     predictor trained = {run->model};
     const double first_loss = sample_loss(run), start = seconds_now();
-    const char *spec =
-        formatted("bag members=%s seed=%zu", settings->bag, whole_or(settings->seed, 1));
+    const char *spec = formatted("bag members=%s seed=%s", settings->bag, seed_of(settings));
     const gdn_status status = gdn_ensemble_create(run->trainer, spec, &trained.bag);
     const double seconds = seconds_now() - start;
     if (status == GDN_E_NONFINITE)

@@ -13,8 +13,7 @@
 /* A run of more epochs than this prints only the 1st, 2nd, 5th, 10th, 20th and so on. */
 enum { MOST_LINES = 30 };
 
-/* Checkpoints come after each epoch, and every minute within one, but take at most 5% of the time.
- */
+/* Checkpoints come after each epoch and each minute, but take at most 5% of the time. */
 static const double LONGEST_UNSAVED = 60, WORK_PER_SAVE = 20;
 
 /* The trainer reports after about this many multiplications: well under a millisecond. */
@@ -51,7 +50,6 @@ static void catch_signal(int number) {
 
 void watch_add_figures(const training_run *run, json_t *record) {
     const gdn_trainer *trainer = run->trainer;
-
     if (trainer_figure(trainer, "noise") == 1 || spec_is(run->settings->batch, "auto"))
         record_set(record, "noise_scale", record_real(trainer_figure(trainer, "noise_scale")));
     static const char *const path_keys[] = {"xi", "xi_sampling", "xi_drift"};

@@ -169,8 +169,7 @@ GDN_INLINE void line(const block *part, size_t row, uint64_t nonzeros, size_t ve
     store_sums(part, row, vectors, sums);
 }
 
-/* A function for each width. Inlined into its callers' loops, a line runs out of integer registers.
- */
+/* A function for each width. Inlined into its callers, a line runs out of integer registers. */
 #define EACH_WIDTH(X)                                                                              \
     X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16)
 #define DEFINE_LINE(vectors)                                                                       \

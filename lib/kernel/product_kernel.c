@@ -22,8 +22,7 @@ GDN_INLINE const real *element(gdn_matrix m, size_t i, size_t j) {
     return (const real *)m.data + (m.transposed ? j * m.stride + i : i * m.stride + j);
 }
 
-/* The width, of at most `most` registers, that cuts `columns` into the fewest and most equal parts.
- */
+/* The width, of at most `most` registers, that cuts `columns` into the fewest equal parts. */
 GDN_INLINE size_t even_width(size_t columns, size_t most) {
     const size_t vectors = vectors_for(columns), parts = (vectors + most - 1) / most;
     return (parts == 1 ? vectors : (vectors + parts - 1) / parts) * LANES;

@@ -1,3 +1,4 @@
+/* The loops of vector.h. */
 #include "kernel/real.h"
 #include "kernel/vector.h"
 

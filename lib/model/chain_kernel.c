@@ -137,8 +137,7 @@ GDN_INLINE real filter_step(gdn_chain *chain, size_t t, const real *s) {
     return c;
 }
 
-/* Turns u from the tangent of sₜ into that of log aₜ. Sets ȧₜ, and leaves ṁₜ/mₜ where ṙₜ will be.
- */
+/* Turns u from the tangent of sₜ into that of log aₜ. Sets ȧₜ, and leaves ṁₜ/mₜ in ṙₜ's place. */
 GDN_INLINE void filter_tangent_step(gdn_chain *chain, size_t t, real *u) {
     const real *a = row_at(chain, chain->filter, t), *m = row_at(chain, chain->ratio, t);
     real *a_dot = row_at(chain, chain->filter_dot, t), *growth = row_at(chain, chain->ratio_dot, t);
@@ -204,8 +203,7 @@ static double forward(gdn_chain *chain, const gdn_sequence *sequence) {
     return loss + log(product);
 }
 
-/* From μₜ in the scores, sets rₜ and μₜ₋₁. That sums to 1 but for rounding, which must not pile up.
- */
+/* From μₜ in the scores, sets rₜ and μₜ₋₁. That is rescaled, so that rounding cannot pile up. */
 GDN_INLINE void smooth_step(gdn_chain *chain, size_t t, real *mu) {
     real *r = row_at(chain, chain->ratio, t), *earlier = mu - chain->stride;
     const real *a = row_at(chain, chain->filter, t - 1);

@@ -1,7 +1,8 @@
 /* Chunk scores (Tjong Kim Sang and Buchholz 2000):
  *
- *     precision = right / predicted      recall = right / true      F1 = 2 right / (predicted +
- * true)
+ *     precision = right / predicted
+ *     recall    = right / actual
+ *     F1        = 2 right / (predicted + actual)
  */
 #include "model/model.h"
 #include "model/schema.h"

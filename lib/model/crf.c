@@ -31,8 +31,7 @@ static gdn_csr_rows tokens_of(const gdn_dataset *data, size_t sequence) {
     return gdn_csr_rows_of(data, NULL, (size_t)starts[0], (size_t)(starts[1] - starts[0]));
 }
 
-/* Adds a sequence's gradient, or Hv, to `sum`: d is its part by token, and `pairs` by transition.
- */
+/* Adds a sequence's gradient, or Hv, to `sum`: d is its part by token, `pairs` by transition. */
 static void add_derivative(const gdn_csr_worker *worker, const gdn_csr_rows *x, const void *d,
                            const void *pairs, void *sum) {
     const size_t labels = worker->shape.width;

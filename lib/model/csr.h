@@ -1,5 +1,4 @@
-/* Products of sparse rows X with weights W, which have one row of `width` values for each column.
- */
+/* Products of sparse rows X with weights W, which have a row of `width` values for each column. */
 #ifndef GDN_MODEL_CSR_H
 #define GDN_MODEL_CSR_H
 

@@ -211,12 +211,7 @@ gdn_status gdn_csr_open(gdn_evaluator *evaluator, const gdn_csr_head *head) {
 
 /* The request's examples from `first` to `end`, with their sums in `into`. */
 static gdn_request part_of(const gdn_request *request, size_t first, size_t end, sums into) {
-    gdn_request part = *request;
-    part.rows = request->rows ? request->rows + first : NULL;
-    part.first += first;
-    part.count = end - first;
-    part.upcoming += request->count - end;
-    part.norms = request->norms ? request->norms + first : NULL;
+    gdn_request part = gdn_request_part(request, first, end - first);
     part.gradient = request->gradient ? into.gradient : NULL;
     part.hv = request->hv ? into.hv : NULL;
     return part;

@@ -18,8 +18,8 @@ typedef struct {
     gdn_csr_shape shape;
     size_t tail; /* where the tail starts in the request's arrays */
 
-    void *scores,
-        *tangents; /* X W and X v for some rows, which a head turns into D and its tangent */
+    /* X W and X v for some rows, which a head turns into D and its tangent. */
+    void *scores, *tangents;
     void *head_state;
 
     gdn_support example_support; /* for norms */

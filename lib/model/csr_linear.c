@@ -83,7 +83,7 @@ static gdn_status open_evaluator(gdn_evaluator *evaluator) {
 }
 
 static gdn_status prepare(gdn_fit *fit) {
-    fit->engine_state = (void *)kernels_of(fit->model);
+    fit->engine_state = kernels_of(fit->model);
     return gdn_csr_prepare(fit);
 }
 
@@ -93,8 +93,8 @@ static gdn_status evaluate(gdn_evaluator *evaluator, gdn_request *request) {
         return gdn_csr_evaluate(evaluator, request);
     const gdn_float_mode caller = gdn_float_enter();
     ((const gdn_csr_linear_kernels *)fit->engine_state)->online(fit, request);
-    gdn_csr_prefetch(fit->data, request, 0,
-                     1); /* here, its page walks overlap the loss's latency */
+    /* Here, the prefetch's page walks overlap the loss's latency. */
+    gdn_csr_prefetch(fit->data, request, 0, 1);
     if (request->norms)
         *request->norms =
             evaluator->vector->dot(request->support_count, request->gradient, request->gradient);

@@ -1,3 +1,4 @@
+/* A linear model's arithmetic on CSR rows: losses, predictions, and online steps. */
 #include "model/batch_loss.h"
 #include "model/csr_linear.h"
 #include "model/csr_row.h"

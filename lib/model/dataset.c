@@ -44,9 +44,7 @@ static gdn_status check_dense(const gdn_context *context, const char *name, gdn_
 }
 
 static void finish(void *handle) {
-    gdn_dataset *data = handle;
-    gdn_release(data->augment);
-    gdn_release(data->storage);
+    gdn_release(((gdn_dataset *)handle)->augment);
 }
 
 static gdn_dataset *allocate(gdn_context *context, gdn_dtype dtype, size_t rows, size_t columns) {

@@ -36,7 +36,6 @@ struct gdn_dataset {
     bool encoded; /* the caller says that the values have been through a schema */
 
     gdn_augment *augment; /* may be NULL */
-    void *storage;        /* a handle that owns the arrays, released with this; may be NULL */
 };
 
 /* What multiplies an example's loss. The mean over all examples is 1, so a batch's mean still

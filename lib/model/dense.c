@@ -71,12 +71,7 @@ static void *sums_of(const batch *job, size_t index, size_t output) {
 
 /* The request for `count` rows of the batch from its `from`-th, into a share's sums. */
 static gdn_request chunk_of(const batch *job, size_t index, size_t from, size_t count) {
-    gdn_request chunk = *job->request;
-    chunk.rows = chunk.rows ? chunk.rows + from : NULL;
-    chunk.first += from;
-    chunk.upcoming += chunk.count - from - count;
-    chunk.count = count;
-    chunk.norms = chunk.norms ? chunk.norms + from : NULL;
+    gdn_request chunk = gdn_request_part(job->request, from, count);
     chunk.gradient = sums_of(job, index, GRADIENT);
     chunk.hv = sums_of(job, index, HV);
     return chunk;

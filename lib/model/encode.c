@@ -2,6 +2,8 @@
  * so that a row gives the same bits alone as within a whole array. */
 #include "model/schema.h"
 
+#include "kernel/vector.h"
+
 typedef struct {
     double unit;
     const double *centre, *scale; /* either may be NULL */
@@ -21,17 +23,6 @@ static inline double scaled(scaling by, size_t i, double value) {
     if (by.centre)
         value -= by.centre[i];
     return by.scale ? value / by.scale[i] : value;
-}
-
-static inline double load(gdn_dtype dtype, const void *array, size_t i) {
-    return dtype == GDN_F32 ? (double)((const float *)array)[i] : ((const double *)array)[i];
-}
-
-static inline void store(gdn_dtype dtype, void *array, size_t i, double value) {
-    if (dtype == GDN_F32)
-        ((float *)array)[i] = (float)value;
-    else
-        ((double *)array)[i] = value;
 }
 
 static gdn_status check_width(const char *what, size_t own, gdn_dtype dtype, size_t given) {
@@ -81,11 +72,12 @@ gdn_status gdn_schema_encode(const gdn_schema *schema, size_t columns, const dou
         if (next < schema->categorical && schema->categories[next].column == column) {
             const int64_t hot = gdn_schema_find_input(schema, column, texts[column]);
             for (const size_t end = input + schema->categories[next++].count; input < end; input++)
-                store(dtype, x, input,
-                      scaled(by, input, texts[column] ? (int64_t)input == hot : fill[input]));
+                gdn_set_element(
+                    dtype, x, input,
+                    scaled(by, input, texts[column] ? (int64_t)input == hot : fill[input]));
         } else {
             const double value = isnan(numbers[column]) ? fill[input] : numbers[column];
-            store(dtype, x, input, scaled(by, input, value));
+            gdn_set_element(dtype, x, input, scaled(by, input, value));
             input++;
         }
     }
@@ -97,7 +89,7 @@ static void scale_rows(scaling by, gdn_dtype dtype, size_t rows, size_t width, v
         return;
     for (size_t first = 0; first < rows * width; first += width)
         for (size_t i = 0; i < width; i++)
-            store(dtype, x, first + i, scaled(by, i, load(dtype, x, first + i)));
+            gdn_set_element(dtype, x, first + i, scaled(by, i, gdn_element(dtype, x, first + i)));
 }
 
 gdn_status gdn_schema_scale(const gdn_schema *schema, gdn_dtype dtype, size_t rows, size_t inputs,
@@ -123,7 +115,8 @@ gdn_status gdn_schema_scale_sparse(const gdn_schema *schema, gdn_dtype dtype, si
             return GDN_FAIL(GDN_E_ARGUMENT, "index %d is not among the schema's %zu inputs",
                             indices[k], schema->inputs);
     for (size_t k = 0; k < n; k++)
-        store(dtype, values, k, scaled(by, (size_t)indices[k], load(dtype, values, k)));
+        gdn_set_element(dtype, values, k,
+                        scaled(by, (size_t)indices[k], gdn_element(dtype, values, k)));
     return GDN_OK;
 }
 
@@ -151,9 +144,9 @@ gdn_status gdn_schema_unscale_targets(const gdn_schema *schema, gdn_dtype dtype,
     const scaling by = target_scaling(schema);
     for (size_t first = 0; first < rows * targets; first += targets)
         for (size_t i = 0; i < targets; i++)
-            store(dtype, y, first + i,
-                  load(dtype, y, first + i) * (by.scale ? by.scale[i] : 1) +
-                      (by.centre ? by.centre[i] : 0));
+            gdn_set_element(dtype, y, first + i,
+                            gdn_element(dtype, y, first + i) * (by.scale ? by.scale[i] : 1) +
+                                (by.centre ? by.centre[i] : 0));
     return GDN_OK;
 }
 

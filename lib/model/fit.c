@@ -1,5 +1,4 @@
-/* A model meets a dataset: the checks that they fit each other, and the objective that they make.
- */
+/* A model meets a dataset: the checks that they fit, and the objective that they make. */
 #include "model/model.h"
 
 #include <string.h>

@@ -2,7 +2,34 @@
  *
  * A kind (lib/model/kinds.c lists them) turns a spec into a shape, and names the engines that do
  * its arithmetic on dense and on CSR data. The core checks every argument, and that data and model
- * fit each other, before it calls either. */
+ * fit each other, before it calls either.
+ *
+ * The core
+ *     model.c, kinds.c       the handle, and the list of kinds
+ *     dataset.c              views of the caller's data
+ *     fit.c                  the objective of a model on a dataset
+ *     predict.c, chunks.c    predictions and scores
+ *
+ * Networks, and linear models on dense data
+ *     network.c              their options, shapes and initial weights
+ *     dense.c, slices.c      their engine: a batch is shared out by rows, or by layers' inputs
+ *     infer.c                predictions and activations
+ *     network_online.c       SGD in place
+ *     pass.h, workspace.c    what a pass through the layers is, and its memory
+ *     pass_kernel.c          the passes, built on intake.h, layer_pass.h and activation.h
+ *
+ * CSR data
+ *     csr_fit.c, support.c   what its two engines share
+ *     csr_kernel.c           the products X W and Xᵀ D, built on csr_row.h
+ *     csr_linear*            linear models
+ *     crf.c, chain*          the CRF, and its inference on one sequence
+ *
+ * Losses, which loss.h defines
+ *     unit_loss.h, row_loss.h, batch_loss.h   of one output, of one row, and of many rows
+ *
+ * Raw data
+ *     schema.c, names.c      a schema, and its lists of names
+ *     encode.c, raw.c        applying one, and a model that holds one */
 #ifndef GDN_MODEL_MODEL_H
 #define GDN_MODEL_MODEL_H
 
@@ -19,7 +46,7 @@ typedef struct {
     gdn_objective_methods methods;
     gdn_model *model;
     gdn_dataset *data;
-    void *engine_state; /* for `prepare` to set, in memory that the objective owns */
+    const void *engine_state; /* for `prepare` to set */
 } gdn_fit;
 
 typedef struct {
@@ -87,6 +114,17 @@ struct gdn_model {
     struct gdn_schema *schema; /* a handle that is released with the model; may be NULL */
     void *raw_scratch;         /* for predictions from raw values, through the schema */
 };
+
+/* The request for `count` of another's examples, from its `from`-th. */
+static inline gdn_request gdn_request_part(const gdn_request *request, size_t from, size_t count) {
+    gdn_request part = *request;
+    part.rows = request->rows ? request->rows + from : NULL;
+    part.first += from;
+    part.count = count;
+    part.upcoming += request->count - from - count;
+    part.norms = request->norms ? request->norms + from : NULL;
+    return part;
+}
 
 /* Appends rows × columns weights. It fails if that makes too many. */
 gdn_status gdn_model_add_segment(gdn_model *model, const char *name, size_t rows, size_t columns,

@@ -8,8 +8,8 @@
 
 #include <math.h>
 
-/* Finds how each segment moves, and the largest of each part. Fails where a step is more than that.
- */
+/* Finds each segment's rate and shrinkage, and the largest of each. Returns false if a step does
+ * more than those can say. */
 static bool plan_descent(const gdn_model *model, const gdn_optimizer *optimizer, gdn_descent *step,
                          gdn_descent_part *most) {
     if (optimizer->width || optimizer->weighs || optimizer->arrays->state[GDN_AVERAGE_STATE] ||

@@ -9,14 +9,7 @@
 
 enum { GDN_NAME_LISTS = GDN_NAMES_FIELDS + 1 };
 
-typedef enum {
-    GDN_CENTRE,
-    GDN_SCALE,
-    GDN_FILL,
-    GDN_TARGET_CENTRE,
-    GDN_TARGET_SCALE,
-    GDN_SCHEMA_ARRAYS
-} gdn_schema_array;
+enum { GDN_CENTRE, GDN_SCALE, GDN_FILL, GDN_TARGET_CENTRE, GDN_TARGET_SCALE, GDN_SCHEMA_ARRAYS };
 
 /* A column of categories. Its inputs and its names are each one run. */
 typedef struct {

@@ -165,8 +165,7 @@ static gdn_affinity affinity_of_slices(const gdn_model *model) {
 
 gdn_status gdn_team_open(gdn_team *team, void *owner, const gdn_model *model,
                          const gdn_dataset *data, unsigned wants, size_t rows) {
-    /* What repays a meeting at every layer: a slice's weights, and all the weights times the rows.
-     */
+    /* What repays a meeting at every layer: a slice's weights, and all weights times the rows. */
     enum { FEWEST_WEIGHTS = 1 << 15, LEAST_WORK = 5 << 20 };
     const size_t count =
         gdn_min_size(gdn_context_threads(model->handle.context), model->n / FEWEST_WEIGHTS);

@@ -1,3 +1,4 @@
+/* The passes of moments.h. */
 #include "kernel/real.h"
 #include "noise/moments.h"
 

@@ -99,8 +99,7 @@ static gdn_status add_point(gdn_path *path, const gdn_layout *point, double zeta
     if (where == INSIDE_STEP && path->last == NO_POINT)
         return GDN_FAIL(GDN_E_STATE, "no step is under way: add the iterate that it starts from");
 
-    /* A first point is measured too, against whatever the arrays hold, as the check of its values.
-     */
+    /* A first point is measured too, against whatever the arrays hold, to check its values. */
     point_job job = {path, where == INSIDE_STEP ? path->g_inside : path->g_start};
     const gdn_parts whole = {1, &path->n};
     GDN_TRY(gdn_layout_walk(path->handle.context, point, whole, measure_piece, &job));

@@ -32,8 +32,7 @@ typedef struct {
     void *job;
 } walk;
 
-/* Where the piece starts in an array of the list. If that is NULL, the piece is cut to the zeros.
- */
+/* Where the piece starts in a list's array. If that is NULL, the piece is cut to the zeros. */
 static const void *values_of(const gdn_layout *layout, const void *const *list, size_t array,
                              size_t offset, gdn_piece *piece) {
     static const float zeros32[512];

@@ -4,8 +4,7 @@
 
 #include "store/format.h"
 
-/* Puts the bytes at `path`, so that whatever happens it holds all of them or what it held before.
- */
+/* Puts the bytes at `path`, so that whatever happens it holds all of them or what it held. */
 gdn_status gdn_file_replace(const char *path, const gdn_encoding *encoding);
 
 /* Reads a saved file into memory that `owner` owns. Another kind of file is refused by its first

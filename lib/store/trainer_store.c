@@ -1,5 +1,4 @@
-/* Saving and loading a whole training run. Its objectives are not saved, so a read is given them.
- */
+/* Saving and loading a training run. Its objectives are not saved, so a read is given them. */
 #include "store/archive.h"
 
 #include "train/trainer.h"

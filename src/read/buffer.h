@@ -2,7 +2,7 @@
 #ifndef GDN_READ_BUFFER_H
 #define GDN_READ_BUFFER_H
 
-#include <gdn/status.h>
+#include "read/values.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -32,20 +32,5 @@ static inline bool buffer_add(buffer *self, const void *bytes, size_t size) {
 
 /* Hands the bytes over, without their slack, and leaves the buffer empty. */
 void *buffer_take(buffer *self);
-
-static inline size_t value_size(gdn_dtype dtype) {
-    return dtype == GDN_F32 ? sizeof(float) : sizeof(double);
-}
-
-static inline double value_at(gdn_dtype dtype, const void *array, size_t i) {
-    return dtype == GDN_F32 ? ((const float *)array)[i] : ((const double *)array)[i];
-}
-
-static inline void set_value(gdn_dtype dtype, void *array, size_t i, double value) {
-    if (dtype == GDN_F32)
-        ((float *)array)[i] = (float)value;
-    else
-        ((double *)array)[i] = value;
-}
 
 #endif

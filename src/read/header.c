@@ -187,8 +187,7 @@ static bool may_be_header(const search *self, size_t row) {
     return false;
 }
 
-/* The header's row, or the count of rows if there is none. `first` is the first that is no title.
- */
+/* The header's row, or the count of rows if there is none. Titles end at the row `first`. */
 static size_t guess_header(search *self, size_t first) {
     sample *in = self->sample;
     if (heads_an_index(self, first))

@@ -1,5 +1,4 @@
-/* From a table of inputs to the model's x, and for training data to the schema that describes it.
- */
+/* From a table of inputs to the model's x, and for training data to its schema. */
 #include "read/reader.h"
 
 #include <math.h>

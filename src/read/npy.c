@@ -1,6 +1,7 @@
 /* NumPy's .npy format, versions 1 to 3: a magic string, the header's length, and a header such as
  *
- *     {'descr': '<f4', 'fortran_order': False, 'shape': (60000, 784), }                          */
+ *     {'descr': '<f4', 'fortran_order': False, 'shape': (60000, 784), }
+ */
 #include "read/array.h"
 #include "read/number.h"
 

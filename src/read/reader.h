@@ -1,6 +1,14 @@
 /* What the readers share. A reader of one format fills the tables or the sparse arrays here, and
  * read.c then turns them into a dataset and a schema. A call that returns false has set the error.
- */
+ *
+ *     source.c, format.c              a file's bytes and lines, and which format they have
+ *     csv.c                           delimited text: records.c cuts it into cells, and sample.c
+ *                                     and header.c learn from its first rows how it was written
+ *     idx.c, npy.c                    binary headers, whose bodies array.c reads
+ *     libsvm.c, crf.c                 sparse text, which sparse.c gathers
+ *     layout.c, table.c, number.c     where each column goes, and what each cell means
+ *     inputs.c, labels.c              from tables to the data's arrays and schema
+ *     standardize.c                   scaling, afterwards */
 #ifndef GDN_READ_READER_H
 #define GDN_READ_READER_H
 
@@ -18,8 +26,7 @@ typedef enum { MISSING_REFUSED, MISSING_DROP, MISSING_MEAN } missing_policy;
 typedef struct {
     table_role role;
     size_t index;
-    bool
-        blank; /* it is unused only for being empty or numbering the rows; an option may claim it */
+    bool blank; /* unused only for being empty or numbering the rows; an option may claim it */
 } destination;
 
 struct reader {

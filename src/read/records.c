@@ -1,6 +1,6 @@
 /* Nearly every record of a large table is plain: any quotes in it only wrap a whole cell, or stand
- * within one, as in 5" pipe. Those records are cut where they lie, at twice the speed of libcsv,
- * which reads the rest. */
+ * within one, as in 5" pipe. Those records are cut where they lie, which is faster than libcsv.
+ * That reads the rest. */
 #include "read/records.h"
 
 #include "read/number.h"

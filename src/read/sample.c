@@ -43,8 +43,7 @@ static bool add_row(sample *self, const records *from) {
     return row.filled == 0 || buffer_add(&self->row_list, &row, sizeof row);
 }
 
-/* The commonest count of cells above 1. Of two as common the later wins, since titles come first.
- */
+/* The commonest count of cells above 1. On a tie the later wins, since titles come first. */
 static void find_width(sample *self) {
     self->width = 1;
     for (size_t i = 0; i < self->row_count; i++) {

@@ -43,8 +43,7 @@ bool table_add_row(reader *self, table *cells);
 bool table_put_text(reader *self, table *cells, size_t index, const char *text);
 bool table_put_number(reader *self, table *cells, size_t index, double value);
 
-/* Once all rows are in: refuses a guess at a column's kind that the whole file does not bear out.
- */
+/* Once all rows are in: refuses a guess at a column's kind that the file does not bear out. */
 bool table_check(reader *self, const table *cells);
 
 /* Removes the listed rows, which rise. */
