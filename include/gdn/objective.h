@@ -63,7 +63,10 @@ GDN_API gdn_status gdn_objective_get(const gdn_objective *objective, const char 
 
 /* The mean loss at w and its gradient, each unless NULL, over `count` examples listed in `rows`.
  * With rows NULL and count 0, over all examples. A `key` of 0 evaluates. Any other trains: dropout
- * and augmentation are on, and the same key gives the same draw. */
+ * and augmentation are on, and the same key gives the same draw.
+ *
+ * Unlike a run, this call and the next keep their scratch memory in the objective. So they serve
+ * one thread at a time, and allocate only when asked for more than before. */
 GDN_API gdn_status gdn_objective_evaluate(gdn_objective *objective, size_t count,
                                           const size_t *rows, uint64_t key, gdn_dtype dtype,
                                           size_t n, const void *w, double *loss, void *gradient);
@@ -75,9 +78,9 @@ enum {
     GDN_CURVATURE_GAUSS_NEWTON = 2 /* built-in models only */
 };
 
-/* The same, with hv = Hv from the same rows and key. It is exact for built-in models and callbacks
- * with "hv=1", and otherwise (g(w + rv) − g(w − rv)) / 2r, with r chosen from the precision and the
- * sizes of w and v. */
+/* The same, with hv = Hv from the same rows and key; `gradient` is needed. Hv is exact for built-in
+ * models and callbacks with "hv=1", and otherwise (g(w + rv) − g(w − rv)) / 2r, with r chosen from
+ * the precision and the sizes of w and v. */
 GDN_API gdn_status gdn_objective_hv(gdn_objective *objective, size_t count, const size_t *rows,
                                     uint64_t key, int32_t curvature, gdn_dtype dtype, size_t n,
                                     const void *w, const void *v, double *loss, void *gradient,

@@ -8,8 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Keeps apart the draws that one seed makes for different ends. Saved runs depend on the numbers.
- */
+/* Keeps apart the draws that one seed makes for different ends. Saved runs rely on the numbers. */
 typedef enum {
     GDN_DRAW_ORDER = 1,
     GDN_DRAW_STEP_KEY = 2,

@@ -34,7 +34,6 @@ static bool plan_descent(const gdn_model *model, const gdn_optimizer *optimizer,
 
 size_t gdn_network_descend(const gdn_workspace *space, const gdn_request *request,
                            gdn_optimizer *optimizer, double *losses) {
-    const double safe = 1e15; /* far below what any step refuses in either precision */
     gdn_descent step;
     gdn_descent_part most = {0};
     if (!plan_descent(space->model, optimizer, &step, &most))
@@ -48,7 +47,7 @@ size_t gdn_network_descend(const gdn_workspace *space, const gdn_request *reques
         one.first = request->first + taken;
         one.upcoming = request->upcoming + request->count - taken - 1;
         step.lr = gdn_optimizer_lr(optimizer);
-        const double largest = safe / (1 + step.lr * most.lr_scale);
+        const double largest = GDN_ONLINE_SAFE / (1 + step.lr * most.lr_scale);
         step.largest_norm2 = largest * largest;
         const bool overshoots = step.lr * most.shrinkage > 1; /* the full step checks those */
         if (overshoots || !kernels->descend(space, &one, &step))

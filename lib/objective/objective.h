@@ -75,8 +75,7 @@ typedef size_t (*gdn_descend_fn)(gdn_evaluator *evaluator, const gdn_request *re
 
 typedef struct {
     /* Sets evaluator->scratch to memory that the evaluator owns, enough for evaluator->wants and
-     * for batches of up to evaluator->capacity, so that evaluation allocates nothing. May be NULL.
-     */
+     * for batches of up to evaluator->capacity, so evaluation allocates nothing. May be NULL. */
     gdn_status (*open)(gdn_evaluator *evaluator);
 
     /* Is asked only for what the objective declares. */

@@ -20,8 +20,7 @@ typedef struct {
 gdn_status gdn_sampler_open(gdn_sampler *sampler, void *owner, size_t examples, gdn_order order,
                             uint64_t seed);
 
-/* Points the request at `count` examples from `position` of an epoch, which has `examples` in all.
- */
+/* Points the request at `count` examples from `position` of an epoch. */
 void gdn_sampler_take(gdn_sampler *sampler, size_t epoch, size_t position, size_t count,
                       gdn_request *request);
 

@@ -9,6 +9,9 @@
 
 #include "optimize/sparse.h"
 
+/* A size far below what any step refuses in either precision. */
+#define GDN_ONLINE_SAFE 1e15
+
 /* A linear model's weights, or its biases. They may share a zone. */
 typedef struct {
     gdn_zone *zone;
@@ -39,7 +42,6 @@ static inline void gdn_online_commit(gdn_online_part *part, const gdn_clock *clo
 /* Counts a step whose g has no entry above `largest`, and sets its multiples. Returns false, having
  * changed nothing, if it needs what only gdn_sparse_step does: a closer look, or a catch-up. */
 static inline bool gdn_online_step(gdn_online *online, double largest) {
-    const double safe = 1e15; /* far below what any step refuses in either precision */
     gdn_optimizer *optimizer = online->optimizer;
     gdn_online_part *weights = &online->weights, *biases = &online->biases;
     const double lr = gdn_optimizer_lr(optimizer);
@@ -47,7 +49,8 @@ static inline bool gdn_online_step(gdn_online *online, double largest) {
                              ? gdn_average_share(optimizer->settings.shared, optimizer->steps)
                              : 0;
     gdn_clock next[] = {weights->zone->clock, biases->zone->clock};
-    if (!((1 + largest) * (1 + lr * (weights->pull.lr_scale + biases->pull.lr_scale)) < safe) ||
+    if (!((1 + largest) * (1 + lr * (weights->pull.lr_scale + biases->pull.lr_scale)) <
+          GDN_ONLINE_SAFE) ||
         !gdn_clock_advance(&next[0], &weights->pull, lr, share) ||
         !gdn_clock_advance(&next[1], &biases->pull, lr, share))
         return false;

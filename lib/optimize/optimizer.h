@@ -1,4 +1,16 @@
-/* The inside of an optimizer. */
+/* The inside of an optimizer.
+ *
+ *     optimizer.c, options.c     making one, and its settings, groups and regularizers
+ *     zones.c                    the ranges within which those are the same
+ *     rule.h, rules/             the update rules, and the one loop that applies them
+ *     schedule.c                 the rate of each step
+ *     step.c                     one step, whichever way its weights are stored
+ *     arrays.c, dense.c          dense steps: the public calls, and the walk over the arrays
+ *     held.c, sparse.c, clock.h  sparse steps: the public calls, and what idle rows owe
+ *     online.h                   plain SGD on held weights, in place
+ *     weights_kernel.c           averaging, and moving held rows
+ *     state.c, remap.c           state by name, and following a table's rows
+ *     visit.c                    saving and loading */
 #ifndef GDN_OPTIMIZE_OPTIMIZER_H
 #define GDN_OPTIMIZE_OPTIMIZER_H
 

@@ -47,7 +47,8 @@ static void *part_of(const gdn_optimizer *optimizer, const void *compact, const 
     return gdn_at(optimizer->dtype, compact, run->begin * optimizer->width);
 }
 
-void gdn_sparse_catch_up(gdn_optimizer *optimizer, gdn_zone *zone) {
+/* Brings a zone's stored weights up to date, and restarts its clock. It costs the zone's length. */
+static void catch_up(gdn_optimizer *optimizer, gdn_zone *zone) {
     const gdn_clock clock = zone->clock;
     if (clock.scale == 1 && clock.shrinkage == 0 && clock.fade == 1 && clock.carry == 0)
         return;
@@ -67,7 +68,7 @@ void gdn_sparse_restart(gdn_optimizer *optimizer, size_t first, size_t end) {
         return;
     const gdn_float_mode caller = gdn_float_enter();
     for (size_t i = 0; i < optimizer->zones.count; i++)
-        gdn_sparse_catch_up(optimizer, &optimizer->zones.at[i]);
+        catch_up(optimizer, &optimizer->zones.at[i]);
     gdn_float_leave(caller);
     if (!is_exact(optimizer) && optimizer->steps > 0)
         for (size_t row = first / optimizer->width; row < end / optimizer->width; row++)
@@ -185,10 +186,10 @@ static void project(gdn_stepping *stepping) {
 static void advance_clock(gdn_optimizer *optimizer, gdn_zone *zone, double lr,
                           double average_share) {
     if (zone->clock.fade == 0 && average_share < 1)
-        gdn_sparse_catch_up(optimizer, zone);
+        catch_up(optimizer, zone);
     const gdn_pull pull = gdn_sparse_pull(optimizer, zone);
     if (!gdn_clock_advance(&zone->clock, &pull, lr, average_share))
-        gdn_sparse_catch_up(optimizer, zone);
+        catch_up(optimizer, zone);
 }
 
 /* Whether a decay so strong as to flip the sign of idle weights could break a constraint. */
@@ -207,7 +208,7 @@ static void constrain_idle_rows(gdn_optimizer *optimizer) {
         gdn_zone *zone = &optimizer->zones.at[i];
         if (zone->frozen || !gdn_zone_is_projected(zone))
             continue;
-        gdn_sparse_catch_up(optimizer, zone);
+        catch_up(optimizer, zone);
         project_rows(optimizer, zone, GDN_MAX_NORM, zone->end - zone->first, NULL,
                      gdn_at(optimizer->dtype, optimizer->arrays->held, zone->first));
     }
@@ -233,7 +234,7 @@ static void step_idle_rows(gdn_optimizer *optimizer, double lr, double average_s
 /* Rows that a remapping added start their average at their first iterate. */
 static void start_fresh_averages(gdn_optimizer *optimizer) {
     for (size_t i = 0; i < optimizer->zones.count; i++)
-        gdn_sparse_catch_up(optimizer, &optimizer->zones.at[i]);
+        catch_up(optimizer, &optimizer->zones.at[i]);
     gdn_sparse_start_average(optimizer);
 }
 

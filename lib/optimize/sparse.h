@@ -28,11 +28,8 @@ gdn_pull gdn_sparse_pull(const gdn_optimizer *optimizer, const gdn_zone *zone);
 void gdn_sparse_read(const gdn_optimizer *optimizer, bool average, size_t first, size_t count,
                      void *values);
 
-/* Brings a zone's stored weights up to date, and restarts its clock. It costs the zone's length. */
-void gdn_sparse_catch_up(gdn_optimizer *optimizer, gdn_zone *zone);
-
-/* The same for all zones, if any work is put off, ahead of a change to the weights from `first` up
- * to `end` or to their settings. Those then owe nothing. */
+/* Brings all stored weights up to date, if any work is put off, ahead of a change to the weights
+ * from `first` up to `end` or to their settings. Those then owe nothing. */
 void gdn_sparse_restart(gdn_optimizer *optimizer, size_t first, size_t end);
 
 /* A step is these two calls, on an optimizer that defers. The first fills arrays->compact with the

@@ -32,8 +32,9 @@ struct gdn_stepping {
     /* Does whatever moves weights after the rule has. */
     void (*project)(gdn_stepping *stepping);
 
-    /* Set by gdn_step_run. */
     gdn_float_mode caller;
+
+    /* Set by gdn_step_run. */
     gdn_step step;
     double average_share;
     double reduction;  /* what passes find g and Hv multiplied by: 1 unless g is huge */

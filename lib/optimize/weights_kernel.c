@@ -1,3 +1,4 @@
+/* The kernels of weights.h. */
 #include "kernel/lanes.h"
 #include "optimize/weights.h"
 
@@ -58,8 +59,7 @@ GDN_INLINE void vector_scatter(real *table, const uint32_t *rows, vreal v) {
         table[rows[lane]] = v[lane];
 }
 
-/* A part of a register would reach into the next cache line, and wait for stores to its neighbours.
- */
+/* A part of a register would reach into the next cache line, and wait for stores there. */
 GDN_INLINE void move_narrow_rows(const gdn_rows *rows, size_t width, real factor, const real *from,
                                  real *to, bool to_table) {
     const uint32_t *listed = rows->listed;

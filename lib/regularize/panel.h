@@ -4,45 +4,14 @@
 #ifndef GDN_REGULARIZE_PANEL_H
 #define GDN_REGULARIZE_PANEL_H
 
-#include "kernel/real.h"
+#include "kernel/wide.h"
 #include "regularize/regularizer.h"
 
-enum { PANEL = 32, WIDE = VECTOR_BYTES / sizeof(double), MOST_SUMS = 3 };
-
-typedef double vwide __attribute__((vector_size(VECTOR_BYTES)));
-typedef int64_t vwide_bits __attribute__((vector_size(VECTOR_BYTES)));
-typedef real vnarrow __attribute__((vector_size(WIDE * sizeof(real))));
-
-GDN_INLINE vwide wide_of(double x) {
-    return x - (vwide){0};
-}
-
-GDN_INLINE vwide wide_if(vwide_bits holds, vwide a, vwide b) {
-    return (vwide)((holds & (vwide_bits)a) | (~holds & (vwide_bits)b));
-}
-
-GDN_INLINE vwide wide_min(vwide a, vwide b) {
-    return wide_if(a < b, a, b);
-}
-
-GDN_INLINE vwide wide_abs(vwide x) {
-    return (vwide)((vwide_bits)x & INT64_MAX);
-}
+enum { PANEL = 32, MOST_SUMS = 3 };
 
 /* Moves x towards 0 by `amount`, which is from 0 to |x|. */
 GDN_INLINE vwide wide_shrink(vwide x, vwide amount) {
     return x - (vwide)((vwide_bits)amount | ((vwide_bits)x & INT64_MIN));
-}
-
-GDN_INLINE double wide_sum(vwide v) {
-#ifdef __AVX512F__
-    return _mm512_reduce_add_pd(v);
-#else
-    double sum = v[0];
-    for (size_t lane = 1; lane < WIDE; lane++)
-        sum += v[lane];
-    return sum;
-#endif
 }
 
 /* `count` values, up to WIDE, and then zeros. */
@@ -50,11 +19,7 @@ GDN_INLINE vwide wide_load(const real *from, size_t count) {
     vnarrow narrow;
     const vreal part = count == WIDE ? (vreal){0} : vector_load_part(from, count);
     memcpy(&narrow, count == WIDE ? (const void *)from : &part, sizeof narrow);
-#if defined(__AVX512F__) && GDN_BITS == 32 /* gcc would convert it in halves */
-    return _mm512_cvtps_pd(narrow);
-#else
-    return __builtin_convertvector(narrow, vwide);
-#endif
+    return widen(narrow);
 }
 
 GDN_INLINE void wide_store(real *to, vwide v, size_t count) {

@@ -21,7 +21,8 @@ static size_t steps_for(size_t examples, size_t batch) {
     return (examples + batch - 1) / batch;
 }
 
-void gdn_batch_fit_period(gdn_trainer *trainer) {
+/* Sets the schedule's period to the run's length, if it is to follow that. */
+static void fit_period(gdn_trainer *trainer) {
     if (!trainer->fits_period)
         return;
     const size_t examples = trainer->objective->examples;
@@ -66,7 +67,7 @@ static gdn_status resize(gdn_trainer *trainer) {
             return GDN_FAIL(GDN_E_FORMAT, "the saved state of batch=auto is not that of a run");
         take_control(trainer, &limits);
     }
-    gdn_batch_fit_period(trainer);
+    fit_period(trainer);
     return GDN_OK;
 }
 
@@ -137,7 +138,7 @@ static void steer(gdn_trainer *trainer, const gdn_request *request, double norm2
     const gdn_control_limits limits = limits_of(trainer);
     gdn_control_observe(&trainer->figures.control, &limits, &step);
     take_control(trainer, &limits);
-    gdn_batch_fit_period(trainer);
+    fit_period(trainer);
 }
 
 void gdn_batch_observe(gdn_trainer *trainer, const gdn_request *request) {

@@ -21,8 +21,7 @@ static inline uint64_t gdn_run_seed(uint64_t seed, size_t index) {
     return gdn_random_bits(&random) >> 11 | 1;
 }
 
-/* Whether the objective's fresh starts differ from each other. a and b are scratch for n weights.
- */
+/* Whether the objective's fresh starts differ. a and b are scratch for n weights. */
 static inline bool gdn_draws_starts(const gdn_objective *objective, void *a, void *b) {
     gdn_objective_start(objective, 1, a);
     gdn_objective_start(objective, 2, b);

@@ -129,9 +129,6 @@ gdn_status gdn_trainer_attach(gdn_trainer *trainer, size_t count, const gdn_term
 /* Takes up the `batch` option, with an evaluator that has room for it. */
 gdn_status gdn_batch_open(gdn_trainer *trainer);
 
-/* Sets the schedule's period to the run's length, if it is to follow that. */
-void gdn_batch_fit_period(gdn_trainer *trainer);
-
 /* After a step: adds its batch to the noise scale, which under batch=auto sets the next size. */
 void gdn_batch_observe(gdn_trainer *trainer, const gdn_request *request);
 

@@ -1,5 +1,4 @@
-/* A run's state, for saving and loading. Batches and masks follow from the seed and the counters.
- */
+/* A run's state, for saving and loading. Batches and masks follow from the seed and counters. */
 #include "train/trainer.h"
 
 /* Visits the flag "has_<name>", and then the part if there is one. */
@@ -29,8 +28,7 @@ static bool has_shape(const gdn_objective *objective, gdn_dtype dtype, size_t n)
     return dtype == objective->dtype && n == objective->n;
 }
 
-/* What was read is one method, of the objective's shape, and the parts that the settings call for.
- */
+/* What was read is one method of the objective's shape, and the parts that the settings need. */
 static gdn_status check_parts(const gdn_trainer *trainer) {
     const gdn_objective *objective = trainer->objective;
     const gdn_optimizer *optimizer = trainer->optimizer;

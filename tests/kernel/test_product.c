@@ -1,5 +1,4 @@
-/* Matrix products against the triple loop. Values are small whole numbers, so every sum is exact.
- */
+/* Matrix products against the triple loop. Values are small whole numbers, so sums are exact. */
 #include "kernel/large_product.h"
 #include "support/support.h"
 

@@ -131,8 +131,7 @@ TEST(gauss_newton_product_is_the_softmax_curvature_between_jacobians) {
     close_model_case(&c);
 }
 
-/* Where a network fits exactly, δ is 0, and with it all that the Hessian has beyond Gauss-Newton.
- */
+/* Where a network fits exactly, δ is 0, and so is all that the Hessian adds to Gauss-Newton. */
 TEST(gauss_newton_product_under_dropout_is_the_hessians_at_an_exact_fit) {
     model_case c = open_model_case(
         NULL, GDN_F64, (model_shape){"mlp hidden=8,8 activation=tanh dropout=0.3", 1, 4, 0, 1});

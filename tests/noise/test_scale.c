@@ -46,8 +46,7 @@ static void draw_rows(uint64_t *state, bool replacement, size_t *rows) {
     }
 }
 
-/* Batches are half the data, so a missing finite-population term would be far outside the bounds.
- */
+/* Batches are half the data, so a missing finite-population term would break the bounds. */
 LOOP_TEST(the_smoothed_estimates_are_unbiased_over_many_seeds, 2 * WAYS) {
     enum { SEEDS = 3000 };
     const bool replacement = _i % 2;

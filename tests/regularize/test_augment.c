@@ -154,8 +154,7 @@ TEST(a_horizontal_flip_keeps_lines_and_channels_in_order) {
     NEAR(flipped, 50, 20);
 }
 
-/* Interpolation is exact on a ramp, so the slope at the centre gives the angle and the zoom away.
- */
+/* Interpolation is exact on a ramp, so the slope at the centre gives the angle and the zoom. */
 TEST(rotation_and_scaling_fill_their_ranges_about_the_centre) {
     enum { ROWS = 500, HEIGHT = 7, WIDTH = 9, PIXELS = HEIGHT * WIDTH, CENTRE = PIXELS / 2 };
     double ramp[PIXELS], angles[2] = {0, 0}, zooms[2] = {1, 1};

@@ -1,5 +1,4 @@
-/* Each test runs twice, once unbroken and once saved and loaded at every chance, and compares bits.
- */
+/* Each test runs twice, unbroken and then saved and loaded at every chance, and compares bits. */
 #include "store/saved.h"
 
 #include "optimize/options.h"

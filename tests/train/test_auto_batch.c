@@ -1,5 +1,4 @@
-/* batch=auto, mostly on a cloud of points, where the distance from the minimum has a closed form.
- */
+/* batch=auto, mostly on a cloud of points, where the excess loss has a closed form. */
 #include "optimize/optimizer.h"
 #include "support/cloud.h"
 #include "support/models.h"
