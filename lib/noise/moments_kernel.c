@@ -16,6 +16,7 @@ GDN_INLINE vwide load_reals(const real *from, size_t count) {
     return v;
 }
 
+/* Unlike wide_sum, it adds the lanes in order. */
 GDN_INLINE double total(vwide v) {
     double sum = 0;
     for (size_t lane = 0; lane < WIDE; lane++)

@@ -61,7 +61,7 @@ typedef struct {
     gdn_leg sums[GDN_MAX_BLOCKS];
 } point_job;
 
-static void measure_piece(void *argument, const gdn_piece *piece) {
+static void measure_piece(void *argument, const gdn_layout_piece *piece) {
     point_job *job = argument;
     const gdn_path *path = job->path;
     const void *g_last = path->last == INSIDE_STEP ? path->g_inside : NULL;
@@ -70,7 +70,7 @@ static void measure_piece(void *argument, const gdn_piece *piece) {
                        gdn_at(path->dtype, path->g_start, piece->first), &job->sums[piece->slot]);
 }
 
-static void keep_piece(void *argument, const gdn_piece *piece) {
+static void keep_piece(void *argument, const gdn_layout_piece *piece) {
     const point_job *job = argument;
     const gdn_dtype dtype = job->path->dtype;
     const size_t bytes = piece->count * gdn_dtype_size(dtype);

@@ -28,13 +28,13 @@ typedef struct {
     const gdn_layout *layout;
     gdn_parts parts;
     gdn_blocks blocks;
-    gdn_piece_fn visit;
+    gdn_layout_piece_fn visit;
     void *job;
 } walk;
 
 /* Where the piece starts in a list's array. If that is NULL, the piece is cut to the zeros. */
 static const void *values_of(const gdn_layout *layout, const void *const *list, size_t array,
-                             size_t offset, gdn_piece *piece) {
+                             size_t offset, gdn_layout_piece *piece) {
     static const float zeros32[512];
     static const double zeros64[GDN_COUNT(zeros32)];
     if (!list)
@@ -50,7 +50,7 @@ static gdn_status walk_block(void *argument, size_t block, size_t worker) {
     const walk *self = argument;
     const gdn_layout *layout = self->layout;
     const size_t end = gdn_block_start(self->blocks, block + 1);
-    gdn_piece piece = {.first = gdn_block_start(self->blocks, block)};
+    gdn_layout_piece piece = {.first = gdn_block_start(self->blocks, block)};
     const gdn_float_mode caller = gdn_float_enter();
     for (size_t array = 0, array_start = 0; piece.first < end; piece.first += piece.count) {
         while (array_start + layout->lengths[array] <= piece.first)
@@ -70,7 +70,7 @@ static gdn_status walk_block(void *argument, size_t block, size_t worker) {
 }
 
 gdn_status gdn_layout_walk(gdn_context *context, const gdn_layout *layout, gdn_parts parts,
-                           gdn_piece_fn visit, void *job) {
+                           gdn_layout_piece_fn visit, void *job) {
     walk self = {layout, parts, gdn_blocks_of(parts.ends[parts.count - 1]), visit, job};
     return gdn_parallel(context, self.blocks.count, walk_block, &self);
 }

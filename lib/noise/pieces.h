@@ -19,7 +19,7 @@ typedef struct {
     size_t part;
     size_t slot; /* block + part: one for each pair that meets, so it can index partial sums */
     const void *w, *g;
-} gdn_piece;
+} gdn_layout_piece;
 
 /* Parts are consecutive ranges: part p ends before ends[p], and the last one at n. */
 typedef struct {
@@ -35,8 +35,8 @@ gdn_status gdn_layout_refuse(const gdn_layout *layout, const void *const *list, 
 
 /* Calls `visit` on every piece, with subnormals flushed. The pieces of a slot come in order, on one
  * thread, and do not depend on the number of threads. */
-typedef void (*gdn_piece_fn)(void *job, const gdn_piece *piece);
+typedef void (*gdn_layout_piece_fn)(void *job, const gdn_layout_piece *piece);
 gdn_status gdn_layout_walk(gdn_context *context, const gdn_layout *layout, gdn_parts parts,
-                           gdn_piece_fn visit, void *job);
+                           gdn_layout_piece_fn visit, void *job);
 
 #endif

@@ -119,7 +119,7 @@ static double share_of(const part_job *job) {
     return job->size / (job->scale->size + job->size);
 }
 
-static void distance_piece(void *argument, const gdn_piece *piece) {
+static void distance_piece(void *argument, const gdn_layout_piece *piece) {
     part_job *job = argument;
     const gdn_noise_scale *scale = job->scale;
     job->sums[piece->slot] += scale->vector->distance2(
@@ -134,7 +134,7 @@ static bool sum_blocks(part_job *job) {
     return job->sums[0] <= GDN_LARGEST_NORM2;
 }
 
-static void blend_piece(void *argument, const gdn_piece *piece) {
+static void blend_piece(void *argument, const gdn_layout_piece *piece) {
     const part_job *job = argument;
     void *mean = gdn_at(job->scale->dtype, job->scale->mean, piece->first);
     job->scale->vector->combine(piece->count, share_of(job), piece->g, 1 - share_of(job), mean,

@@ -81,12 +81,12 @@ typedef struct {
     double size; /* of the batch */
 } batch_job;
 
-static struct gdn_slot *slot_of(const gdn_noise *noise, const gdn_piece *piece) {
+static struct gdn_slot *slot_of(const gdn_noise *noise, const gdn_layout_piece *piece) {
     noise->slots[piece->slot].part = piece->part;
     return &noise->slots[piece->slot];
 }
 
-static void *reference_of(const gdn_noise *noise, const gdn_piece *piece) {
+static void *reference_of(const gdn_noise *noise, const gdn_layout_piece *piece) {
     return gdn_at(noise->dtype, noise->reference, piece->first);
 }
 
@@ -95,20 +95,20 @@ static double slope(const gdn_projection *projection, const gdn_tally *tally) {
     return tally->reference_norm2 > 0 ? projection->excess / tally->reference_norm2 : 0;
 }
 
-static void project_piece(void *job, const gdn_piece *piece) {
+static void project_piece(void *job, const gdn_layout_piece *piece) {
     const gdn_noise *noise = ((batch_job *)job)->noise;
     noise->kernels->project(piece->count, piece->g, reference_of(noise, piece),
                             &slot_of(noise, piece)->projection);
 }
 
-static void restart_piece(void *job, const gdn_piece *piece) {
+static void restart_piece(void *job, const gdn_layout_piece *piece) {
     const gdn_noise *noise = ((batch_job *)job)->noise;
     memcpy(reference_of(noise, piece), piece->g, piece->count * gdn_dtype_size(noise->dtype));
     memset(noise->mean + piece->first, 0, piece->count * sizeof *noise->mean);
     memset(noise->scatter + piece->first, 0, piece->count * sizeof *noise->scatter);
 }
 
-static void accumulate_piece(void *argument, const gdn_piece *piece) {
+static void accumulate_piece(void *argument, const gdn_layout_piece *piece) {
     const batch_job *job = argument;
     const gdn_noise *noise = job->noise;
     const struct gdn_part *part = &noise->parts[piece->part];
@@ -121,7 +121,7 @@ static void accumulate_piece(void *argument, const gdn_piece *piece) {
                                &slot_of(noise, piece)->residual);
 }
 
-static gdn_status walk(batch_job *job, const gdn_layout *g, gdn_piece_fn visit) {
+static gdn_status walk(batch_job *job, const gdn_layout *g, gdn_layout_piece_fn visit) {
     const gdn_noise *noise = job->noise;
     return gdn_layout_walk(noise->handle.context, g, (gdn_parts){noise->part_count, noise->ends},
                            visit, job);

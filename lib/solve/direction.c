@@ -43,9 +43,9 @@ static gdn_status pass_on_worker(void *argument, size_t index, size_t worker) {
 static void pass_blocks(pass_job *job) {
     gdn_solver *solver = job->solver;
     memset(solver->passed, 0, sizeof solver->passed);
-    gdn_float_leave(solver->callers);
+    gdn_float_leave(solver->caller);
     (void)gdn_parallel(solver->handle.context, solver->blocks.count, pass_on_worker, job);
-    solver->callers = gdn_float_enter();
+    solver->caller = gdn_float_enter();
     double *totals = solver->sums;
     for (size_t index = 0; index < solver->blocks.count; index++) {
         if (!solver->passed[index])
@@ -183,6 +183,6 @@ bool gdn_solver_aim(gdn_solver *solver) {
     const double slope = solver->sums[GDN_SLOPE];
     solver->figures.reach = solver->sums[GDN_LARGEST];
     gdn_search_begin(&solver->search, solver->figures.objective, slope, first_trial(solver, slope),
-                     solver->settings.own[GDN_SOLVER_CURVATURE], gdn_dtype_epsilon(solver->dtype));
+                     solver->settings.own[GDN_SOLVER_WOLFE], gdn_dtype_epsilon(solver->dtype));
     return slope < 0 && isfinite(slope);
 }

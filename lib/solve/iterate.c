@@ -25,9 +25,9 @@ static void go_to(gdn_solver *solver, const void *w) {
 }
 
 void gdn_solver_begin(gdn_solver *solver, const void *w) {
-    const gdn_float_mode callers = gdn_float_enter();
+    const gdn_float_mode caller = gdn_float_enter();
     go_to(solver, w);
-    gdn_float_leave(callers);
+    gdn_float_leave(caller);
     solver->figures = (gdn_solver_figures){
         .best_objective = HUGE_VAL, .best_loss = HUGE_VAL, .revisited = HUGE_VAL};
 }
@@ -179,8 +179,8 @@ static gdn_status take(gdn_solver *solver, double loss) {
 }
 
 gdn_status gdn_solver_take(gdn_solver *solver, double loss) {
-    solver->callers = gdn_float_enter();
+    solver->caller = gdn_float_enter();
     const gdn_status status = take(solver, loss);
-    gdn_float_leave(solver->callers);
+    gdn_float_leave(solver->caller);
     return status;
 }

@@ -21,13 +21,13 @@ static const gdn_option shared_options[] = {
                                "the length of the first step tried, when no curvature is known"},
     {0}};
 
-#define CURVATURE_OPTION(initial)                                                                  \
-    [GDN_SOLVER_CURVATURE] = {                                                                     \
+#define WOLFE_OPTION(initial)                                                                      \
+    [GDN_SOLVER_WOLFE] = {                                                                         \
         "wolfe", initial,   1e-3,                                                                  \
         1,       GDN_BELOW, "a search ends once the slope is down to this share of its first"}
 
 static const gdn_option lbfgs_options[] = {
-    CURVATURE_OPTION(0.9),
+    WOLFE_OPTION(0.9),
     [GDN_SOLVER_MEMORY] = {"memory", -1, 1, GDN_MAX_PAIRS, GDN_WHOLE,
                            "steps remembered, each as two arrays of n; auto is 10, or up to 40 "
                            "for 33 to 9,000 weights",
@@ -35,8 +35,8 @@ static const gdn_option lbfgs_options[] = {
     [GDN_SOLVER_DIAGONAL] = {"diagonal", 1, 0, 1, GDN_WHOLE,
                              "learn a scale for each weight; 0 uses one for all, as textbooks do"},
     {0}};
-static const gdn_option cg_options[] = {CURVATURE_OPTION(0.1), {0}};
-static const gdn_option gd_options[] = {CURVATURE_OPTION(0.9), {0}};
+static const gdn_option cg_options[] = {WOLFE_OPTION(0.1), {0}};
+static const gdn_option gd_options[] = {WOLFE_OPTION(0.9), {0}};
 
 static const gdn_kind *kind_at(size_t index) {
     static const gdn_kind kinds[] = {

@@ -29,7 +29,7 @@ enum {
     GDN_SOLVER_EVALUATIONS,
     GDN_SOLVER_FIRST_STEP
 };
-enum { GDN_SOLVER_CURVATURE, GDN_SOLVER_MEMORY, GDN_SOLVER_DIAGONAL };
+enum { GDN_SOLVER_WOLFE, GDN_SOLVER_MEMORY, GDN_SOLVER_DIAGONAL };
 
 /* Objectives here include the penalties. All doubles, so that it is saved as one array. */
 typedef struct {
@@ -65,7 +65,7 @@ struct gdn_solver {
     gdn_blocks blocks;
     double *sums; /* each block's; after a pass, the first holds the totals */
     bool passed[GDN_MAX_BLOCKS];
-    gdn_float_mode callers; /* during a tell */
+    gdn_float_mode caller; /* during a tell */
 };
 
 extern const gdn_family gdn_solver_family;
