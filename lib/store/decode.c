@@ -145,7 +145,7 @@ static gdn_status read_entries(gdn_state *state, json_t *header, data_section da
 gdn_status gdn_decode(gdn_state *state, size_t size, const char *bytes) {
     GDN_TRY(gdn_check_opening(size, bytes));
     char digits[GDN_CHECKSUM_DIGITS];
-    gdn_format_checksum(1, &(gdn_piece){bytes, size}, digits);
+    gdn_format_checksum(1, &(gdn_file_piece){bytes, size}, digits);
     if (memcmp(digits, bytes + GDN_CHECKSUM_AT, sizeof digits) != 0)
         return GDN_FAIL(GDN_E_FORMAT, "it is cut short or altered: its checksum does not match");
 

@@ -41,7 +41,7 @@ static gdn_status add_array(json_t *header, const gdn_entry *entry, gdn_encoding
     if (json_object_set_new(header, entry->name, place))
         return no_memory();
     if (size > 0)
-        encoding->pieces[encoding->count++] = (gdn_piece){entry->data, size};
+        encoding->pieces[encoding->count++] = (gdn_file_piece){entry->data, size};
     encoding->size += size;
     return GDN_OK;
 }
@@ -75,7 +75,7 @@ static gdn_status write_header(gdn_state *state, const json_t *header, gdn_encod
     memset(bytes + GDN_HEADER_AT, ' ', padded);
     if (length == 0 || json_dumpb(header, bytes + GDN_HEADER_AT, length, JSON_COMPACT) != length)
         return no_memory();
-    encoding->pieces[0] = (gdn_piece){bytes, data_at};
+    encoding->pieces[0] = (gdn_file_piece){bytes, data_at};
     encoding->size += data_at;
     return GDN_OK;
 }
@@ -85,7 +85,7 @@ gdn_status gdn_encode(gdn_state *state, gdn_encoding *encoding) {
         return GDN_FAIL(GDN_E_ARGUMENT, "it has %zu arrays and texts, and a file holds %d",
                         state->count, GDN_MOST_ENTRIES);
     *encoding = (gdn_encoding){.count = 1};
-    GDN_OWN(state, encoding->pieces, state->count + 1, sizeof(gdn_piece));
+    GDN_OWN(state, encoding->pieces, state->count + 1, sizeof(gdn_file_piece));
 
     /* Jansson keeps keys in the order given, so this comes out as GDN_BEFORE_CHECKSUM. */
     json_t *header = json_pack("{s:{s:s,s:s}}", "__metadata__", "gdn_format", GDN_FORMAT_VERSION,

@@ -29,7 +29,7 @@ static int gather(const gdn_encoding *encoding, size_t first, size_t done,
     int count = 0;
     size_t room = MOST_BYTES;
     for (size_t i = first; i < encoding->count && count < MOST_PARTS && room > 0; i++, done = 0) {
-        const gdn_piece piece = encoding->pieces[i];
+        const gdn_file_piece piece = encoding->pieces[i];
         const size_t size = piece.size - done < room ? piece.size - done : room;
         if (size > 0)
             parts[count++] = (struct iovec){(char *)piece.data + done, size};

@@ -13,7 +13,8 @@ const char *gdn_format_type_name(int type) {
     return names[type];
 }
 
-void gdn_format_checksum(size_t count, const gdn_piece *pieces, char digits[GDN_CHECKSUM_DIGITS]) {
+void gdn_format_checksum(size_t count, const gdn_file_piece *pieces,
+                         char digits[GDN_CHECKSUM_DIGITS]) {
     uint64_t header_size;
     memcpy(&header_size, pieces[0].data, sizeof header_size);
     XXH3_state_t hash = {0};

@@ -30,11 +30,11 @@ enum {
 typedef struct {
     const void *data;
     size_t size;
-} gdn_piece;
+} gdn_file_piece;
 
 /* A file's bytes, as the pieces that lie end to end in it. */
 typedef struct {
-    gdn_piece *pieces;
+    gdn_file_piece *pieces;
     size_t count, size;
 } gdn_encoding;
 
@@ -42,7 +42,8 @@ typedef struct {
 const char *gdn_format_type_name(int type);
 
 /* The checksum's digits for a file whose first piece holds at least the opening. */
-void gdn_format_checksum(size_t count, const gdn_piece *pieces, char digits[GDN_CHECKSUM_DIGITS]);
+void gdn_format_checksum(size_t count, const gdn_file_piece *pieces,
+                         char digits[GDN_CHECKSUM_DIGITS]);
 
 /* Fails with GDN_E_FORMAT if `text` cannot stand in the header, since it is not UTF-8. */
 gdn_status gdn_format_check_text(const char *text);

@@ -83,7 +83,7 @@ static void mend_and_load(const char *input, size_t size) {
     size_t skipped = text_size;
     while (skipped < size && input[skipped] == ' ')
         skipped++;
-    const gdn_piece file = {malloc(data_at + size - skipped), data_at + size - skipped};
+    const gdn_file_piece file = {malloc(data_at + size - skipped), data_at + size - skipped};
     char *bytes = (char *)file.data;
     if (!bytes)
         abort();
