@@ -38,7 +38,9 @@ LIB_FLAGS := -Ilib -isystem $(BLIS_INCLUDE) -DGDN_VERSION='"$(VERSION)"' -fPIC -
 TEST_FLAGS := -Ilib -Isrc -Itests -DBUILD_DIRECTORY='"$(BUILD)"'
 COMPILE = $(CC) $(BASE_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
-LIBS := -ljansson -lm -pthread
+# Relaxing, ld 2.40 turns some `push` instructions of conda-forge's BLIS into `call`.
+NO_RELAX := -Wl,--no-relax
+LIBS := -ljansson -lm -pthread $(if $(findstring blis-serial,$(BLIS_ARCHIVE)),,$(NO_RELAX))
 COMMAND_LIBS := -lcsv -lz
 
 # A kernel source is compiled once for each precision and instruction set.

@@ -12,7 +12,8 @@ TO_MAN = $(DESTDIR)$(PREFIX)/share/man/man1
 TO_DOC = $(DESTDIR)$(PREFIX)/share/doc/gdn
 
 HEADERS := $(wildcard include/gdn/*)
-DOCUMENTS := LICENSE $(wildcard docs/licenses/* docs/*.md docs/*.svg)
+DOCUMENTS := LICENSE $(wildcard docs/*.md docs/*.svg)
+NOTICES := $(wildcard docs/licenses/*)
 MANUALS := $(wildcard docs/*.1)
 
 # The loader finds a library in a system folder only through its cache.
@@ -22,6 +23,7 @@ install: all ## install under PREFIX=/usr/local; LIBDIR and DESTDIR work as usua
 	install -D -m 755 -t '$(TO_BIN)' $(BUILD)/gdn
 	install -D -m 644 -t '$(TO_INCLUDE)' $(HEADERS)
 	install -D -m 644 -t '$(TO_DOC)' $(DOCUMENTS)
+	install -D -m 644 -t '$(TO_DOC)/licenses' $(NOTICES)
 	install -D -m 644 -t '$(TO_MAN)' $(MANUALS)
 	install -D -m 644 -t '$(TO_LIB)' $(BUILD)/libgdn.a
 	install -m 644 $(BUILD)/$(SONAME) '$(TO_LIB)/libgdn.so.$(VERSION)'
@@ -37,8 +39,9 @@ within = $(foreach file,$(notdir $(2)),'$(1)/$(file)')
 uninstall: ## remove what install put there, given the same variables
 	rm -f '$(TO_BIN)/gdn' '$(TO_LIB)/pkgconfig/gdn.pc' $(call within,$(TO_MAN),$(MANUALS)) \
 	    $(call within,$(TO_LIB),libgdn.a libgdn.so $(SONAME) libgdn.so.$(VERSION)) \
-	    $(call within,$(TO_INCLUDE),$(HEADERS)) $(call within,$(TO_DOC),$(DOCUMENTS))
-	for folder in '$(TO_INCLUDE)' '$(TO_DOC)'; do \
+	    $(call within,$(TO_INCLUDE),$(HEADERS)) $(call within,$(TO_DOC),$(DOCUMENTS)) \
+	    $(call within,$(TO_DOC)/licenses,$(NOTICES))
+	for folder in '$(TO_INCLUDE)' '$(TO_DOC)/licenses' '$(TO_DOC)'; do \
 	    [ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; done
 	$(REFRESH_LOADER)
 

@@ -37,7 +37,7 @@ GDN_API gdn_status gdn_noise_scale_add_arrays(gdn_noise_scale *scale, gdn_dtype 
                                               const void *const *g, size_t batch_size);
 GDN_API gdn_status gdn_noise_scale_end_batch(gdn_noise_scale *scale);
 
-/* Keys: the spec's, and
+/* Keys: the spec's, n, dtype, and
  *   sigma2, gradient_norm2   the smoothed estimates. Being unbiased, they can fall below 0
  *   noise_scale              their ratio; +∞ while no signal can be told from the noise
  *   batches                  how many have counted

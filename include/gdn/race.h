@@ -32,7 +32,7 @@ GDN_API gdn_status gdn_race_round(gdn_race *race, gdn_stop *stop);
 /* Runs the rounds that are left. */
 GDN_API gdn_status gdn_race_run(gdn_race *race);
 
-/* Keys: the spec's, n, and
+/* Keys: the spec's, n, dtype, and
  *   round      rounds done, of `rounds`
  *   alive      runs left
  *   leader     the index of the best run so far

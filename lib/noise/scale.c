@@ -196,6 +196,8 @@ gdn_status gdn_noise_scale_get(const gdn_noise_scale *scale, const char *key, do
                                     {"sigma2", smooth.sigma2, unless},
                                     {"gradient_norm2", smooth.norm2, unless},
                                     {"batches", (double)scale->batches},
+                                    {"n", (double)scale->n},
+                                    {"dtype", scale->dtype},
                                     {0}};
     return gdn_settings_get(&scale->settings, readings, key, value);
 }

@@ -275,6 +275,7 @@ gdn_status gdn_race_get(const gdn_race *race, const char *key, double *value) {
         {"examples", examples},
         {"judged", race->judged},
         {"n", (double)race->objective->n},
+        {"dtype", race->objective->dtype},
         {0}};
     return gdn_settings_get(&race->settings, readings, key, value);
 }

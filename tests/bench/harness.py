@@ -76,8 +76,18 @@ def get(noun: str, handle: ctypes.c_void_p, key: str) -> float:
     return value.value
 
 
+def settle() -> None:
+    """Waits for this process's threads to rest. JAX copies in the background, and OpenMP spins."""
+    for _ in range(200):
+        before = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - before < 0.001:
+            return
+
+
 def best_time(work: Callable[[], object], seconds: float = 0.5, rounds: int = 3) -> float:
     """Seconds a call, in the best of several rounds, after one call to warm up."""
+    settle()
     start = time.perf_counter()
     work()
     repeats = max(1, min(1000, int(0.01 / (time.perf_counter() - start))))
@@ -98,6 +108,7 @@ def fastest(peers: dict[str, Callable[[], object]]) -> tuple[str, float]:
 
 def program(name: str, *arguments: object, under: str = "") -> dict[str, float]:
     """Runs tests/bench/<name>.c, which prints a name and a number on each line."""
+    settle()
     command = [*under.split(), str(BUILD / "bench" / name), *map(str, arguments)]
     lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
     return {key: float(value) for key, value in (line.rsplit(" ", 1) for line in lines)}

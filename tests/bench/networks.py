@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import torch
-from harness import DTYPES, call, create, destroy, get
+from harness import DTYPES, call, create, destroy, get, settle
 from torch.nn import functional
 
 RATE = 1e-3
@@ -71,6 +71,7 @@ class Network:
         """Its seconds and its mean loss."""
         spec, method = f"epochs=1 {spec}", f"{method} lr={RATE}"
         trainer = create("trainer_create", self.context, spec, method, self.objective)
+        settle()
         start = time.perf_counter()
         call("trainer_run", trainer, None, None, None)
         seconds, mean = time.perf_counter() - start, get("trainer", trainer, "loss")

@@ -32,7 +32,7 @@ use() (
 
     "$1/bin/gdn" train separable.svm --test separable.svm --model logistic --optimizer 'sgd lr=1' \
         --batch full --epochs 20 --json | tail -n 1 | grep -E '"test_accuracy": ?1(\.0*)?[,}]'
-    ls "$1"/share/man/man1/gdn.1* "$1"/share/doc/gdn/blis.txt >/dev/null
+    ls "$1"/share/man/man1/gdn.1* "$1"/share/doc/gdn/licenses/blis.txt >/dev/null
 )
 
 # from_source FOLDER
