@@ -2,6 +2,7 @@
 
 VERSION := 1.0.0
 SONAME := libgdn.so.1
+LLVM := 22
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
@@ -16,7 +17,13 @@ endif
 include .make/deps.mk
 
 TRIPLET := $(shell $(CC) -dumpmachine)
-MULTIARCH := $(shell $(CC) -print-multiarch)
+MULTIARCH := $(firstword $(subst -, ,$(TRIPLET)))-linux-gnu
+CLANG := $(findstring clang,$(shell $(CC) --version))
+
+CC_VERSION := $(firstword $(subst ., ,$(shell $(CC) -dumpversion)))
+ifneq ($(shell test 0$(CC_VERSION) -ge $(if $(CLANG),$(LLVM),16) && echo recent),recent)
+$(error gdn needs GCC 16 or Clang $(LLVM), but $(CC) is version $(CC_VERSION). Name another with CC=)
+endif
 
 # Debian's plain -lblis may be the OpenMP build, so its serial one is taken by path.
 BLIS_INCLUDE ?= $(or $(wildcard /usr/include/$(MULTIARCH)/blis-serial),\
@@ -28,11 +35,10 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wformat=2 -Wundef \
     -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 # gcc's -Wdouble-promotion finds float32 arithmetic that slips into double; clang's hits any widening.
 # clang also warns when a sanitizer's checks keep a loop from being vectorised.
-CLANG := $(findstring clang,$(shell $(CC) --version))
 LIB_WARNINGS := $(if $(CLANG),$(if $(SANITIZE),-Wno-pass-failed),-Wdouble-promotion)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DGDN_SANITIZED)
-BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
-CXX_FLAGS := -std=c++17 -Iinclude $(WARNINGS) -Wold-style-cast -Wnon-virtual-dtor -Wcast-qual
+BASE_FLAGS := -std=c23 -D_GNU_SOURCE -Iinclude $(WARNINGS) -Wmissing-prototypes
+CXX_FLAGS := -std=c++23 -Iinclude $(WARNINGS) -Wold-style-cast -Wnon-virtual-dtor -Wcast-qual
 LIB_FLAGS := -Ilib -isystem $(BLIS_INCLUDE) -DGDN_VERSION='"$(VERSION)"' -fPIC -fvisibility=hidden \
     -fno-math-errno -fno-trapping-math -ffp-contract=off $(LIB_WARNINGS)
 TEST_FLAGS := -Ilib -Isrc -Itests -DBUILD_DIRECTORY='"$(BUILD)"'

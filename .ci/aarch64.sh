@@ -1,5 +1,6 @@
 #!/bin/bash
-# Cross-compiles the library, and runs the tests of the array calls under qemu-user.
+# Cross-compiles the library, and runs the tests of the array calls under qemu-user. It uses
+# Clang, since neither Debian 12 nor conda-forge has GCC 16 as a cross compiler.
 set -euo pipefail
 triplet=aarch64-linux-gnu
 build=build/aarch64
@@ -20,8 +21,8 @@ fi
 
 shopt -s nullglob
 tests=(tests/{base,kernel,regularize,optimize,noise}/test_*.c)
-make -s "$build/run-tests" BUILD=$build CC=$triplet-gcc AR=$triplet-ar OBJCOPY=$triplet-objcopy \
-    CFLAGS=-O2 LDFLAGS="-static -L$root/usr/lib/$triplet" CHECK_LIBS='-lcheck -lsubunit' \
+make -s "$build/run-tests" BUILD=$build CC="clang-22 --target=$triplet" \
+    AR=$triplet-ar OBJCOPY=$triplet-objcopy CFLAGS=-O2 LDFLAGS="-static -L$root/usr/lib/$triplet" CHECK_LIBS='-lcheck -lsubunit' \
     BLIS_INCLUDE="$root/usr/include/$triplet/blis-serial" \
     BLIS_ARCHIVE="$root/usr/lib/$triplet/blis-serial/libblis.a" \
     TEST_SOURCES="${tests[*]}" COMMAND_PARTS= COMMAND_LIBS= FUZZ_NAMES=

@@ -9,12 +9,13 @@ PACKAGES_test-cpp := g++
 PACKAGES_test-ffi := python3-numpy $(if $(shell command -v rustc),,rustc)
 PACKAGES_test-mpi := libopenmpi-dev openmpi-bin
 PACKAGES_test-readme := g++
-PACKAGES_test-linking := libopenblas0-pthread
+PACKAGES_test-linking := g++ libopenblas0-pthread
 PACKAGES_bench := $(PACKAGES_demo) $(PACKAGES_test-mpi) liblbfgs-dev libfann-dev liblinear-tools
-PACKAGES_fuzz := clang libclang-rt-dev
-PACKAGES_format := clang-format
-PACKAGES_lint := clang-format clang-tidy shellcheck check g++ libopenmpi-dev liblbfgs-dev libfann-dev
-PACKAGES_coverage := $(PACKAGES_test) gcovr
+PACKAGES_fuzz := clang-$(LLVM) libclang-rt-$(LLVM)-dev
+PACKAGES_format := clang-format-$(LLVM)
+PACKAGES_lint := $(PACKAGES_format) clang-tidy-$(LLVM) shellcheck check g++ libopenmpi-dev \
+    liblbfgs-dev libfann-dev
+PACKAGES_coverage := $(PACKAGES_test)
 PACKAGES_abi := abigail-tools
 PACKAGES_abi-baseline := abigail-tools
 PACKAGES_dist := git
@@ -34,6 +35,11 @@ $(error the packages could not be installed)
 endif
 endif
 endif
+
+# A folder whose bin/ holds the checkers that Debian lacks or has too old.
+TOOLS ?= $(BUILD)/tools
+$(TOOLS)/bin:
+	micromamba create -q -y -p $(abspath $(TOOLS)) -c conda-forge ruff mypy numpy gcovr
 
 .PHONY: deps
 deps: ## install the Debian packages that the other goals lack; alone, those of test and demo

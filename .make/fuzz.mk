@@ -30,8 +30,8 @@ $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(COMMAND_PARTS) $(BUILD)/libg
 	@$(LINK) -fsanitize=fuzzer $^ $(COMMAND_LIBS) $(LIBS) -o $@
 
 fuzz: ## run libFuzzer on each target, or on ONLY=name, for SECONDS=60
-	@$(MAKE) $(addprefix $(FUZZ)/fuzz_,$(or $(ONLY),$(FUZZ_NAMES))) BUILD=$(FUZZ) CC=clang \
-	    CFLAGS='-O1 -gline-tables-only' SANITIZE=address,undefined,fuzzer-no-link
+	@$(MAKE) $(addprefix $(FUZZ)/fuzz_,$(or $(ONLY),$(FUZZ_NAMES))) BUILD=$(FUZZ) \
+	    CC=clang-$(LLVM) CFLAGS='-O1 -gline-tables-only' SANITIZE=address,undefined,fuzzer-no-link
 	@set -e; for name in $(or $(ONLY),$(FUZZ_NAMES)); do \
 	    mkdir -p $(FUZZ)/corpus/$$name; \
 	    ASAN_OPTIONS=allocator_may_return_null=1 $(FUZZ)/fuzz_$$name -max_total_time=$(SECONDS) \

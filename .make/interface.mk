@@ -34,7 +34,7 @@ $(ABI)/constants.txt: $(PUBLIC_HEADERS)
 # The types are read from a stand-in that holds a pointer for each exported function and has seen only
 # the public headers. Read from the library, they would bring along the insides of the handles.
 $(ABI)/libgdn.abi: $(ABI)/symbols.txt $(PUBLIC_HEADERS)
-	sed 's/@.*//; s/.*/__typeof__(&) *abi_&;/' $< | $(CC) -std=c11 -g -shared -nostdlib -fPIC \
+	sed 's/@.*//; s/.*/typeof(&) *abi_&;/' $< | $(CC) -std=c23 -g -shared -nostdlib -fPIC \
 	    $(addprefix -include ,$(PUBLIC_HEADERS)) -Iinclude -x c - -o $(ABI)/public.so
 	abidw --no-corpus-path --no-comp-dir-path --no-show-locs --no-architecture \
 	    --type-id-style hash --out-file $@ $(ABI)/public.so

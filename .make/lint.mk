@@ -6,26 +6,21 @@ C_FILES := $(shell find include lib src tests examples -name '*.[ch]' -o -name '
 SHELL_FILES = .ci/run $(shell find .ci .make tests examples -name '*.sh')
 TYPED_PYTHON = $(shell find . -name '*.py' -not -path './tests/*' -not -path './build/*')
 
-# A folder whose bin/ holds ruff and mypy, which Debian lacks or has too old.
-LINTERS ?= $(BUILD)/linters
-$(LINTERS)/bin/ruff:
-	micromamba create -q -y -p $(abspath $(LINTERS)) -c conda-forge ruff mypy numpy
-
 format: ## lay out the C and C++ files
-	@clang-format -i $(C_FILES)
+	@clang-format-$(LLVM) -i $(C_FILES)
 
 lint: lint-format lint-layers lint-python lint-shell lint-tidy ## all static checks; one file: tidy/FILE
 
 lint-format:
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format-$(LLVM) --dry-run --Werror $(C_FILES)
 
 lint-layers:
 	@awk -f tests/checks/layers.awk $(filter lib/% src/%,$(C_FILES))
 
-lint-python: $(LINTERS)/bin/ruff
-	$(LINTERS)/bin/ruff check
-	$(LINTERS)/bin/ruff format --check
-	$(LINTERS)/bin/mypy --config-file .mypy.ini $(TYPED_PYTHON)
+lint-python: $(TOOLS)/bin
+	$(TOOLS)/bin/ruff check
+	$(TOOLS)/bin/ruff format --check
+	$(TOOLS)/bin/mypy --config-file .mypy.ini $(TYPED_PYTHON)
 
 lint-shell:
 	@shellcheck $(SHELL_FILES)
@@ -40,4 +35,4 @@ tidy/tests/fuzz/%: TIDY_FLAGS += -DFUZZ_NAME='"name"' -Wno-missing-prototypes
 
 # Without carets, clang does not count aloud the warnings that it hides in system headers.
 tidy/%: %
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	@clang-tidy-$(LLVM) --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics

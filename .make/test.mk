@@ -59,17 +59,17 @@ test-readme: $(BUILD)/libgdn.so ## compile and run the programs in README.md and
 	CC='$(CC)' CXX='$(CXX)' bash tests/checks/readme.sh $(BUILD) docs/embedding.md
 
 test-linking: all ## what the libraries export and pull in, and that they can live beside OpenBLAS
-	CC='$(CC)' bash tests/checks/linking.sh $(BUILD)
+	CC='$(CC)' CXX='$(CXX)' bash tests/checks/linking.sh $(BUILD)
 
 COVERAGE := $(BUILD)/coverage
 
 # xxHash forces inlining that gcc cannot do at -Og.
-coverage: ## line coverage of lib/, which must reach 90%; the report is coverage/index.html
+coverage: $(TOOLS)/bin ## line coverage of lib/, which must reach 90%; the report is coverage/index.html
 	@mkdir -p $(COVERAGE) && find $(COVERAGE) -name '*.gcda' -delete
 	@$(MAKE) test BUILD=$(COVERAGE) CFLAGS=-Og COVER=--coverage \
 	    CPPFLAGS=-DXXH_NO_INLINE_HINTS LDFLAGS=--coverage
-	gcovr --root . --filter lib/ --gcov-ignore-parse-errors --fail-under-line 90 --print-summary \
-	    --html-details $(COVERAGE)/index.html $(COVERAGE)/obj/lib
+	$(TOOLS)/bin/gcovr --root . --filter lib/ --gcov-ignore-parse-errors all --fail-under-line 90 \
+	    --print-summary --html-details $(COVERAGE)/index.html $(COVERAGE)/obj/lib
 
 # Only lib/ gets counters, since each test process writes out all that there are.
 LIB_FLAGS += $(COVER)

@@ -25,15 +25,15 @@ static void solve(const char *title, gdn_solver *solver, double w[2]) {
     EXPECT(stop == GDN_STOP_CONVERGED);
 }
 
-int main(void) {
+int main() {
     double w[2];
     gdn_solver *solver;
-    CHECK(gdn_solver_create(NULL, "lbfgs", GDN_F64, 2, &solver));
+    CHECK(gdn_solver_create(nullptr, "lbfgs", GDN_F64, 2, &solver));
     solve("free:", solver, w);
     EXPECT(hypot(w[0] - 1, w[1] - 1) < 1e-6);
 
     gdn_regularizer *box;
-    CHECK(gdn_regularizer_create(NULL, "box upper=0.5", &box));
+    CHECK(gdn_regularizer_create(nullptr, "box upper=0.5", &box));
     CHECK(gdn_solver_regularize(solver, box, 0, 1));
     solve("x <= 0.5:", solver, w);
     EXPECT(w[0] == 0.5 && fabs(w[1] - 0.25) < 1e-6);

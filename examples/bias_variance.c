@@ -4,7 +4,7 @@
 #include "example.h"
 
 enum { SETS = 24, TRAINING = 30, TEST = 200 };
-static const double noise_deviation = 0.5;
+static constexpr double noise_deviation = 0.5;
 static uint64_t state = 1;
 
 /* Sums over the training sets. */
@@ -36,11 +36,11 @@ static double fit(int set, const gdn_dataset *test, double *alone, double *bagge
     gdn_ensemble *bag;
     char spec[64];
     snprintf(spec, sizeof spec, "mlp hidden=32,32 seed=%d", set);
-    CHECK(gdn_dataset_create_dense(NULL, GDN_F64, TRAINING, 1, x, &data));
+    CHECK(gdn_dataset_create_dense(nullptr, GDN_F64, TRAINING, 1, x, &data));
     CHECK(gdn_dataset_set_targets(data, GDN_F64, TRAINING, 1, y));
-    CHECK(gdn_model_create(NULL, spec, data, &model));
+    CHECK(gdn_model_create(nullptr, spec, data, &model));
     CHECK(gdn_model_objective(model, data, &objective));
-    CHECK(gdn_trainer_create(NULL, "batch=full epochs=100", "lbfgs", objective, &trainer));
+    CHECK(gdn_trainer_create(nullptr, "batch=full epochs=100", "lbfgs", objective, &trainer));
 
     snprintf(spec, sizeof spec, "bag members=20 seed=%d", set);
     CHECK(gdn_ensemble_create(trainer, spec, &bag));
@@ -48,7 +48,7 @@ static double fit(int set, const gdn_dataset *test, double *alone, double *bagge
     CHECK(gdn_ensemble_score_held_out(bag, model, data, "mse", &out_of_bag));
 
     gdn_stop stop;
-    CHECK(gdn_trainer_run(trainer, NULL, NULL, &stop));
+    CHECK(gdn_trainer_run(trainer, nullptr, nullptr, &stop));
     CHECK(gdn_trainer_update_model(trainer, model));
     CHECK(gdn_model_predict(model, test, GDN_F64, TEST, alone));
 
@@ -77,12 +77,12 @@ static double report(const char *name, const tally *self, const double *x) {
     return variance;
 }
 
-int main(void) {
+int main() {
     double x[TEST], predicted[2][TEST], out_of_bag = 0;
     for (size_t i = 0; i < TEST; i++)
         x[i] = 6 * ((double)i + 0.5) / TEST - 3;
     gdn_dataset *test;
-    CHECK(gdn_dataset_create_dense(NULL, GDN_F64, TEST, 1, x, &test));
+    CHECK(gdn_dataset_create_dense(nullptr, GDN_F64, TEST, 1, x, &test));
     static tally alone, bagged;
     for (int set = 0; set < SETS; set++) {
         out_of_bag += fit(set, test, predicted[0], predicted[1]) / SETS;

@@ -45,8 +45,8 @@ static void write_sentences(corpus *text, uint64_t seed) {
 
 static gdn_dataset *view(const corpus *text, int as_sentences) {
     gdn_dataset *data;
-    CHECK(gdn_dataset_create_csr(NULL, GDN_F32, text->tokens, WORDS, text->offsets, text->words,
-                                 NULL, &data));
+    CHECK(gdn_dataset_create_csr(nullptr, GDN_F32, text->tokens, WORDS, text->offsets, text->words,
+                                 nullptr, &data));
     CHECK(gdn_dataset_set_labels(data, LABELS, text->tokens, text->labels));
     if (as_sentences)
         CHECK(gdn_dataset_set_sequences(data, SENTENCES, text->starts));
@@ -57,10 +57,10 @@ static gdn_model *train(const char *spec, gdn_dataset *data) {
     gdn_model *model;
     gdn_objective *objective;
     gdn_trainer *trainer;
-    CHECK(gdn_model_create(NULL, spec, data, &model));
+    CHECK(gdn_model_create(nullptr, spec, data, &model));
     CHECK(gdn_model_objective(model, data, &objective));
-    CHECK(gdn_trainer_create(NULL, "epochs=5 batch=1", "sgd lr=0.1", objective, &trainer));
-    CHECK(gdn_trainer_run(trainer, NULL, NULL, NULL));
+    CHECK(gdn_trainer_create(nullptr, "epochs=5 batch=1", "sgd lr=0.1", objective, &trainer));
+    CHECK(gdn_trainer_run(trainer, nullptr, nullptr, nullptr));
     CHECK(gdn_trainer_update_model(trainer, model));
     gdn_trainer_destroy(trainer);
     gdn_objective_destroy(objective);
@@ -73,7 +73,7 @@ static double report(const char *title, gdn_model *model, const corpus *text) {
     static int32_t labels[MOST_TOKENS];
     gdn_dataset *data = view(text, 1);
     double f1;
-    CHECK(gdn_model_score_chunks(model, data, LABELS, label_names, NULL, NULL, &f1));
+    CHECK(gdn_model_score_chunks(model, data, LABELS, label_names, nullptr, nullptr, &f1));
     CHECK(gdn_model_classify(model, data, text->tokens, labels));
     printf("%-8s F1 %.3f ", title, f1);
     for (int64_t t = 0; t < text->starts[1]; t++)
@@ -84,7 +84,7 @@ static double report(const char *title, gdn_model *model, const corpus *text) {
     return f1;
 }
 
-int main(void) {
+int main() {
     static corpus training, test;
     write_sentences(&training, 1);
     write_sentences(&test, 2);

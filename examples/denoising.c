@@ -5,7 +5,8 @@
 
 enum { ROWS = 512, FRESH = 100, SAMPLES = 32, CODE = 2 };
 
-static const double TURN = 6.283185307179586, NOISE = 0.3;
+static constexpr double TURN = 6.283185307179586;
+static constexpr double NOISE = 0.3;
 
 static gdn_dataset *waves(size_t rows, double noise, float *x) {
     uint64_t state = 1;
@@ -15,7 +16,7 @@ static gdn_dataset *waves(size_t rows, double noise, float *x) {
                 (float)(sin(TURN * ((double)i / SAMPLES + (double)row / (double)rows)) +
                         noise * normal(&state));
     gdn_dataset *data;
-    CHECK(gdn_dataset_create_dense(NULL, GDN_F32, rows, SAMPLES, x, &data));
+    CHECK(gdn_dataset_create_dense(nullptr, GDN_F32, rows, SAMPLES, x, &data));
     return data;
 }
 
@@ -23,8 +24,8 @@ static void train(gdn_model *model, gdn_dataset *data) {
     gdn_objective *objective;
     gdn_trainer *trainer;
     CHECK(gdn_model_objective(model, data, &objective));
-    CHECK(gdn_trainer_create(NULL, "epochs=100 batch=32", "adam lr=3e-3", objective, &trainer));
-    CHECK(gdn_trainer_run(trainer, NULL, NULL, NULL));
+    CHECK(gdn_trainer_create(nullptr, "epochs=100 batch=32", "adam lr=3e-3", objective, &trainer));
+    CHECK(gdn_trainer_run(trainer, nullptr, nullptr, nullptr));
     CHECK(gdn_trainer_update_model(trainer, model));
     gdn_trainer_destroy(trainer);
     gdn_objective_destroy(objective);
@@ -40,13 +41,13 @@ static double turns_of(float code[FRESH][CODE]) {
     return fabs(angle) / TURN;
 }
 
-int main(void) {
+int main() {
     static float x[ROWS * SAMPLES], clean[FRESH * SAMPLES], noisy[FRESH * SAMPLES],
         cleaned[FRESH * SAMPLES], code[FRESH][CODE];
     gdn_dataset *training = waves(ROWS, 0, x);
     gdn_dataset *fresh = waves(FRESH, 0, clean), *damaged = waves(FRESH, NOISE, noisy);
     gdn_model *model;
-    CHECK(gdn_model_create(NULL, "autoencoder hidden=16,2 activation=tanh input_noise=0.3",
+    CHECK(gdn_model_create(nullptr, "autoencoder hidden=16,2 activation=tanh input_noise=0.3",
                            training, &model));
     train(model, training);
 

@@ -4,15 +4,14 @@
 #include "example.h"
 
 enum { EXAMPLES = 256, STEPS = 260, CONES = 3, RUNS = 3 };
-static const double rate = 0.04, start[2] = {-2.8, 1.1};
+static constexpr double rate = 0.04, start[2] = {-2.8, 1.1};
 
 /* Example i has the loss ½ (a − x_i)ᵀ H (a − x_i), where a = (w₀, w₁ − bend·sin w₀) bends the
  * valley. The x_i have mean 0, so the minimum is at the origin. */
 static const double curvature[2] = {0.5, 1.7}, bend = 0.6;
 static double x[EXAMPLES][2];
 
-static gdn_status valley(void *user, gdn_request *request) {
-    (void)user;
+static gdn_status valley(void *, gdn_request *request) {
     const double *w = gdn_request_weights(request), count = (double)gdn_request_count(request);
     double *g = gdn_request_gradient(request), loss = 0;
     for (size_t i = 0; i < gdn_request_count(request); i++) {
@@ -58,15 +57,15 @@ static void descend(gdn_objective *objective, run *self) {
     char spec[64], method[32];
     snprintf(spec, sizeof spec, "batch=%zu epochs=%d seed=4", self->batch, STEPS + 1);
     snprintf(method, sizeof method, "sgd lr=%g", rate);
-    CHECK(gdn_trainer_create(NULL, spec, method, objective, &trainer));
+    CHECK(gdn_trainer_create(nullptr, spec, method, objective, &trainer));
     CHECK(gdn_trainer_set_start(trainer, GDN_F64, 2, start));
-    CHECK(gdn_path_create(NULL, NULL, GDN_F64, 2, &path));
-    CHECK(gdn_flow_create(objective, NULL, GDN_F64, 2, start, &flow));
+    CHECK(gdn_path_create(nullptr, nullptr, GDN_F64, 2, &path));
+    CHECK(gdn_flow_create(objective, nullptr, GDN_F64, 2, start, &flow));
     for (int step = 0, cones = 0, stop; step <= STEPS; step++) {
         double *w = self->points[step], full[2], zeta, distance;
         gdn_survey *survey;
         CHECK(gdn_trainer_weights(trainer, GDN_F64, 2, w));
-        CHECK(gdn_survey_create(objective, NULL, GDN_F64, 2, w, &survey));
+        CHECK(gdn_survey_create(objective, nullptr, GDN_F64, 2, w, &survey));
         CHECK(gdn_survey_gradient(survey, GDN_F64, 2, full));
         CHECK(gdn_survey_expect(survey, "zeta", self->batch, &zeta));
         CHECK(gdn_path_add(path, GDN_F64, 2, w, full, zeta));
@@ -86,7 +85,7 @@ static void descend(gdn_objective *objective, run *self) {
 
 /* Drawing. Colours are mid-tones on no background, so that they show on light and dark pages. */
 enum { PANEL = 300, GAP = 12, TOP = 50, HEIGHT = 210, FOOT = 38 };
-static const double zoom = 76, left = -3.15, top = 1.4;
+static constexpr double zoom = 76, left = -3.15, top = 1.4;
 #define GREY "#848d97"
 #define BAND "stroke='" GREY "' stroke-opacity='.45' stroke-width='7' stroke-linecap='round'"
 
@@ -110,7 +109,7 @@ static void draw_landscape(FILE *svg, gdn_objective *objective) {
     }
     fprintf(svg, "</g>\n<polyline id='flow' " BAND " points='");
     gdn_flow *flow;
-    CHECK(gdn_flow_create(objective, NULL, GDN_F64, 2, start, &flow));
+    CHECK(gdn_flow_create(objective, nullptr, GDN_F64, 2, start, &flow));
     for (int i = 0; i <= 50; i++) {
         double w[2];
         CHECK(gdn_flow_advance(flow, 0.006 * i * i));
@@ -190,7 +189,8 @@ int main(int argc, char **argv) {
         for (size_t j = 0; j < 2; j++)
             x[i][j] = i % 2 ? -x[i - 1][j] : 0.95 * normal(&state) / curvature[j];
     gdn_objective *objective;
-    CHECK(gdn_objective_create(NULL, "examples=256", GDN_F64, 2, valley, NULL, NULL, &objective));
+    CHECK(gdn_objective_create(nullptr, "examples=256", GDN_F64, 2, valley, nullptr, nullptr,
+                               &objective));
 
     static run runs[RUNS] = {{"Full batch", "#2f81f7", EXAMPLES},
                              {"Mini-batch", "#1a9e6f", 8},

@@ -15,8 +15,7 @@ static double dot(const double *x, const double *y) {
 }
 
 /* L = Σ exp(aᵢ·w), so Hv = Σ exp(aᵢ·w) (aᵢ·v) aᵢ. */
-static gdn_status exponentials(void *user, size_t n, const void *at, double *loss, void *out) {
-    (void)user;
+static gdn_status exponentials(void *, size_t n, const void *at, double *loss, void *out) {
     double *gradient = out;
     *loss = 0;
     for (size_t j = 0; j < n; j++)
@@ -44,7 +43,7 @@ static double difference_error(gdn_objective *objective, double ahead, double be
         double shifted[N];
         for (int j = 0; j < N; j++)
             shifted[j] = w[j] + (side ? ahead : behind) * v[j];
-        CHECK(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F64, N, shifted, NULL,
+        CHECK(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F64, N, shifted, nullptr,
                                      gradients[side]));
     }
     for (int j = 0; j < N; j++)
@@ -52,7 +51,7 @@ static double difference_error(gdn_objective *objective, double ahead, double be
     return relative_error(hv);
 }
 
-static void make_problem(void) {
+static void make_problem() {
     uint64_t seed = 1;
     for (int j = 0; j < N; j++) {
         w[j] = normal(&seed);
@@ -65,11 +64,11 @@ static void make_problem(void) {
             exact[j] += exp(dot(a[i], w)) * dot(a[i], v) * a[i][j];
 }
 
-int main(void) {
+int main() {
     make_problem();
     gdn_objective *objective;
-    CHECK(gdn_objective_create_function(NULL, NULL, GDN_F64, N, exponentials, NULL, NULL,
-                                        &objective));
+    CHECK(gdn_objective_create_function(nullptr, nullptr, GDN_F64, N, exponentials, nullptr,
+                                        nullptr, &objective));
 
     double centred[DECADES], best_centred = INFINITY, best_one_sided = INFINITY;
     printf("      r  one-sided    centred\n");
@@ -83,8 +82,8 @@ int main(void) {
     }
 
     double gradient[N], hv[N];
-    CHECK(gdn_objective_hv(objective, 0, NULL, 0, GDN_CURVATURE_HESSIAN, GDN_F64, N, w, v, NULL,
-                           gradient, hv));
+    CHECK(gdn_objective_hv(objective, 0, nullptr, 0, GDN_CURVATURE_HESSIAN, GDN_F64, N, w, v,
+                           nullptr, gradient, hv));
     printf("  gdn's             %9.1e\n", relative_error(hv));
     EXPECT(centred[0] > 1e6 * best_centred && centred[DECADES - 1] > 1e6 * best_centred);
     EXPECT(best_centred < best_one_sided / 100);

@@ -10,12 +10,12 @@ static problem training, dropped, test;
 static void train(double p, double *w) {
     gdn_dropout *dropout;
     gdn_optimizer *optimizer;
-    CHECK(gdn_dropout_create(NULL, "seed=1", &dropout));
+    CHECK(gdn_dropout_create(nullptr, "seed=1", &dropout));
     CHECK(gdn_dropout_set(dropout, "p", p));
-    CHECK(gdn_optimizer_create(NULL, "momentum", GDN_F64, N, &optimizer));
+    CHECK(gdn_optimizer_create(nullptr, "momentum", GDN_F64, N, &optimizer));
     dropped = training;
     for (int step = 0; step < STEPS; step++) {
-        double g[N] = {0};
+        double g[N] = {};
         CHECK(gdn_dropout_apply(dropout, step, GDN_F64, ROWS * N, training.x, dropped.x));
         loss(&dropped, w, g);
         CHECK(gdn_optimizer_set(optimizer, "lr", 0.02 * pow(0.9992, step)));
@@ -25,7 +25,7 @@ static void train(double p, double *w) {
     gdn_dropout_destroy(dropout);
 }
 
-int main(void) {
+int main() {
     double truth[N], test_loss[3], gap[3];
     for (size_t j = 0; j < N; j++)
         truth[j] = 0.2;
@@ -35,13 +35,13 @@ int main(void) {
     puts("   p   training loss   test loss     gap   distance from ridge");
     for (int level = 0; level < 3; level++) {
         const double p = level / 4.0;
-        double w[N] = {0}, expected[N] = {0};
+        double w[N] = {}, expected[N] = {};
         train(p, w);
         ridge(&training, p / (1 - p), expected);
         const double miss = distance(N, w, expected) / sqrt(dot(N, w, w));
-        test_loss[level] = loss(&test, w, NULL);
-        gap[level] = test_loss[level] - loss(&training, w, NULL);
-        printf("%4.2f   %13.3f   %9.3f   %5.3f   %18.1f%%\n", p, loss(&training, w, NULL),
+        test_loss[level] = loss(&test, w, nullptr);
+        gap[level] = test_loss[level] - loss(&training, w, nullptr);
+        printf("%4.2f   %13.3f   %9.3f   %5.3f   %18.1f%%\n", p, loss(&training, w, nullptr),
                test_loss[level], gap[level], 100 * miss);
         EXPECT(miss < 0.05);
     }

@@ -5,13 +5,13 @@
 
 static problem training, validation;
 
-static void the_two_curves(void) {
+static void the_two_curves() {
     const double eigenvalues[] = {10, 1, 0.1, 0.01, 0.001}, lr = 0.05;
     const int steps = 200;
-    double stopped[COUNT(eigenvalues)] = {0}, penalised[COUNT(eigenvalues)];
+    double stopped[COUNT(eigenvalues)] = {}, penalised[COUNT(eigenvalues)];
     const size_t n = COUNT(eigenvalues);
     problem_with_spectrum(&training, n, eigenvalues);
-    descend(&training, "sgd lr=0.05", NULL, steps, stopped);
+    descend(&training, "sgd lr=0.05", nullptr, steps, stopped);
     ridge(&training, 1 / (lr * steps), penalised);
 
     puts("eigenvalue   after 200 steps   1 − (1 − lr·λ)ᵗ   L2 with α = 1/(lr·t)");
@@ -25,10 +25,10 @@ static void the_two_curves(void) {
     }
 }
 
-static void validation_picks_the_strength(void) {
+static void validation_picks_the_strength() {
     enum { N = 40 };
     const double lr = 0.05;
-    double truth[N], w[N] = {0}, g[N] = {0}, best_step;
+    double truth[N], w[N] = {}, g[N] = {}, best_step;
     for (size_t j = 0; j < N; j++)
         truth[j] = 0.2;
     draw_problem(&training, 50, N, truth, 1, 1);
@@ -36,30 +36,31 @@ static void validation_picks_the_strength(void) {
 
     gdn_optimizer *optimizer;
     gdn_early_stop *early_stop;
-    CHECK(gdn_optimizer_create(NULL, "sgd lr=0.05", GDN_F64, N, &optimizer));
-    CHECK(gdn_early_stop_create(NULL, "patience=10", GDN_F64, N, &early_stop));
+    CHECK(gdn_optimizer_create(nullptr, "sgd lr=0.05", GDN_F64, N, &optimizer));
+    CHECK(gdn_early_stop_create(nullptr, "patience=10", GDN_F64, N, &early_stop));
     for (int32_t stop = 0; !stop;) {
         loss(&training, w, g);
         CHECK(gdn_optimizer_step(optimizer, GDN_F64, N, w, g));
-        CHECK(gdn_early_stop_update(early_stop, loss(&validation, w, NULL), GDN_F64, N, w, &stop));
+        CHECK(
+            gdn_early_stop_update(early_stop, loss(&validation, w, nullptr), GDN_F64, N, w, &stop));
     }
     CHECK(gdn_early_stop_restore(early_stop, GDN_F64, N, w));
     CHECK(gdn_early_stop_get(early_stop, "best_check", &best_step));
     gdn_early_stop_destroy(early_stop);
     gdn_optimizer_destroy(optimizer);
 
-    const double stopped = loss(&validation, w, NULL), alpha = 1 / (lr * best_step);
+    const double stopped = loss(&validation, w, nullptr), alpha = 1 / (lr * best_step);
     ridge(&training, alpha, w);
-    const double penalised = loss(&validation, w, NULL);
+    const double penalised = loss(&validation, w, nullptr);
     ridge(&training, 0, w);
-    const double finished = loss(&validation, w, NULL);
+    const double finished = loss(&validation, w, nullptr);
     printf(
         "\nvalidation loss: %.3f stopped at step %g, %.3f under L2 with α = %.2f, %.3f run out\n",
         stopped, best_step, penalised, alpha, finished);
     EXPECT(fabs(stopped - penalised) < 0.05 * penalised && stopped < finished / 1.5);
 }
 
-int main(void) {
+int main() {
     the_two_curves();
     validation_picks_the_strength();
 }

@@ -8,8 +8,7 @@ enum { EXAMPLES = 100, RUNS = 100, STEPS = 2000 };
 
 static double tilts[EXAMPLES];
 
-static gdn_status two_wells(void *user, gdn_request *request) {
-    (void)user;
+static gdn_status two_wells(void *, gdn_request *request) {
     const double w = *(const double *)gdn_request_weights(request);
     const double shallow = 0.4 * exp(-2 * w * w), deep = 3 * exp(-(w - 3) * (w - 3) / 2);
     const size_t count = gdn_request_count(request);
@@ -31,15 +30,15 @@ typedef struct {
 static outcome descend(const char *title, gdn_objective *objective, size_t batch,
                        const char *spec) {
     gdn_optimizer *sgd;
-    CHECK(gdn_optimizer_create(NULL, spec, GDN_F64, 1, &sgd));
-    outcome result = {0};
+    CHECK(gdn_optimizer_create(nullptr, spec, GDN_F64, 1, &sgd));
+    outcome result = {};
     uint64_t seed = 7;
     for (int run = 0; run < RUNS; run++) {
         double w = 0, gradient;
         for (int step = 1; step <= STEPS; step++) {
             const size_t row = (size_t)(uniform(&seed) * EXAMPLES);
-            CHECK(gdn_objective_evaluate(objective, batch, batch ? &row : NULL, 0, GDN_F64, 1, &w,
-                                         NULL, &gradient));
+            CHECK(gdn_objective_evaluate(objective, batch, batch ? &row : nullptr, 0, GDN_F64, 1,
+                                         &w, nullptr, &gradient));
             CHECK(gdn_optimizer_step(sgd, GDN_F64, 1, &w, &gradient));
             if (step == STEPS / 4 || step == STEPS)
                 result.spread[step == STEPS] += w * w / RUNS;
@@ -53,15 +52,15 @@ static outcome descend(const char *title, gdn_objective *objective, size_t batch
     return result;
 }
 
-int main(void) {
+int main() {
     uint64_t seed = 1;
     for (int i = 0; i < EXAMPLES; i += 2) {
         tilts[i] = normal(&seed);
         tilts[i + 1] = -tilts[i];
     }
     gdn_objective *objective;
-    CHECK(
-        gdn_objective_create(NULL, "examples=100", GDN_F64, 1, two_wells, NULL, NULL, &objective));
+    CHECK(gdn_objective_create(nullptr, "examples=100", GDN_F64, 1, two_wells, nullptr, nullptr,
+                               &objective));
 
     printf("%-25s %7s %5s %10s %9s\n", "where 100 runs end", "shallow", "deep", "elsewhere",
            "rms w");

@@ -16,7 +16,7 @@
 /* Ends the program if what it set out to show is not so. */
 #define EXPECT(claim) ((claim) ? (void)0 : give_up(#claim, "does not hold"))
 
-_Noreturn static inline void give_up(const char *what, const char *why) {
+[[noreturn]] static inline void give_up(const char *what, const char *why) {
     fprintf(stderr, "%s: %s\n", what, why);
     exit(EXIT_FAILURE);
 }

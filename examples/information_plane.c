@@ -15,7 +15,7 @@ static const int checked_steps[CHECKS] = {0, 30, 100, 300, 1000, 4000};
 static float x[PATTERNS][BITS]; /* shuffled, so that the first TRAINING are a fair sample */
 static int32_t y[PATTERNS];
 
-static void make_patterns(void) {
+static void make_patterns() {
     uint64_t state = 3;
     double a[BITS], b[BITS];
     for (size_t j = 0; j < BITS; j++) {
@@ -38,7 +38,7 @@ static void make_patterns(void) {
 
 static gdn_dataset *patterns(size_t first, size_t count) {
     gdn_dataset *data;
-    CHECK(gdn_dataset_create_dense(NULL, GDN_F32, count, BITS, x[first], &data));
+    CHECK(gdn_dataset_create_dense(nullptr, GDN_F32, count, BITS, x[first], &data));
     CHECK(gdn_dataset_set_labels(data, 2, count, y + first));
     return data;
 }
@@ -81,9 +81,9 @@ static void train(const char *spec, finding *trace) {
     gdn_model *model;
     gdn_objective *objective;
     gdn_trainer *trainer;
-    CHECK(gdn_model_create(NULL, "mlp hidden=16,4 activation=tanh seed=1", training, &model));
+    CHECK(gdn_model_create(nullptr, "mlp hidden=16,4 activation=tanh seed=1", training, &model));
     CHECK(gdn_model_objective(model, training, &objective));
-    CHECK(gdn_trainer_create(NULL, spec, "sgd lr=0.2", objective, &trainer));
+    CHECK(gdn_trainer_create(nullptr, spec, "sgd lr=0.2", objective, &trainer));
     for (int check = 0, step = 0, stop; check < CHECKS; check++) {
         for (; step < checked_steps[check]; step++)
             CHECK(gdn_trainer_step(trainer, &stop));
@@ -112,7 +112,7 @@ static double compression(const finding *trace) {
     return most - trace[CHECKS - 1].input;
 }
 
-int main(void) {
+int main() {
     make_patterns();
     finding small[CHECKS], full[CHECKS];
     train("batch=8 epochs=100000 seed=1", small);

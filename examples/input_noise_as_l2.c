@@ -11,11 +11,11 @@ static void train_on_noisy_inputs(double deviation, double *w) {
     snprintf(spec, sizeof spec, "noise=%g", deviation);
     gdn_augment *augment;
     gdn_optimizer *optimizer;
-    CHECK(gdn_augment_create(NULL, spec, &augment));
-    CHECK(gdn_optimizer_create(NULL, "sgd", GDN_F64, N, &optimizer));
+    CHECK(gdn_augment_create(nullptr, spec, &augment));
+    CHECK(gdn_optimizer_create(nullptr, "sgd", GDN_F64, N, &optimizer));
     noisy = clean;
     for (int step = 0; step < STEPS; step++) {
-        double g[N] = {0};
+        double g[N] = {};
         CHECK(gdn_augment_apply(augment, step, GDN_F64, ROWS, N, clean.x, noisy.x));
         loss(&noisy, w, g);
         CHECK(gdn_optimizer_set(optimizer, "lr", 2.0 / (step + 10))); /* averages the noise out */
@@ -25,12 +25,12 @@ static void train_on_noisy_inputs(double deviation, double *w) {
     gdn_augment_destroy(augment);
 }
 
-int main(void) {
+int main() {
     draw_problem(&clean, ROWS, N, (double[]){2, -1, 0.5, 0}, 0.1, 1);
     puts("   s   trained on noisy inputs        ridge with α = s²");
     for (int level = 0; level <= 3; level++) {
         const double deviation = level / 2.0;
-        double w[N] = {0}, expected[N] = {0};
+        double w[N] = {}, expected[N] = {};
         train_on_noisy_inputs(deviation, w);
         ridge(&clean, deviation * deviation, expected);
         printf("%4.1f  %6.3f %6.3f %6.3f %6.3f    %6.3f %6.3f %6.3f %6.3f\n", deviation, w[0], w[1],

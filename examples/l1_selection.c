@@ -5,14 +5,14 @@
 
 static problem p;
 
-static void soft_threshold(void) {
+static void soft_threshold() {
     const double unpenalised[] = {3, 0.4, -0.2, -1.5}, alpha = 0.5;
     p.rows = p.n = COUNT(unpenalised);
     for (size_t i = 0; i < p.n; i++) {
         p.x[i * p.n + i] = sqrt((double)p.n);
         p.y[i] = sqrt((double)p.n) * unpenalised[i];
     }
-    double sgd[COUNT(unpenalised)] = {0}, adam[COUNT(unpenalised)] = {0};
+    double sgd[COUNT(unpenalised)] = {}, adam[COUNT(unpenalised)] = {};
     descend(&p, "sgd lr=0.5", "l1 alpha=0.5", 100, sgd);
     descend(&p, "adam lr=0.05", "l1 alpha=0.5", 2000, adam);
 
@@ -26,11 +26,11 @@ static void soft_threshold(void) {
 }
 
 /* At the minimiser, ∂L/∂wⱼ = −α·sign(wⱼ) where wⱼ is not 0, and lies within ±α where it is. */
-static void feature_selection(void) {
+static void feature_selection() {
     enum { ROWS = 30, FEATURES = 40 };
     const double truth[FEATURES] = {[3] = 2, [17] = -1.5, [31] = 1}, alpha = 0.15;
     draw_problem(&p, ROWS, FEATURES, truth, 0.1, 1);
-    double w[FEATURES] = {0}, g[FEATURES];
+    double w[FEATURES] = {}, g[FEATURES];
     descend(&p, "sgd lr=0.2", "l1 alpha=0.15", 2000, w);
     loss(&p, w, g);
 
@@ -43,7 +43,7 @@ static void feature_selection(void) {
     }
 }
 
-int main(void) {
+int main() {
     soft_threshold();
     feature_selection();
 }

@@ -5,9 +5,9 @@
 
 static problem p;
 
-static void shrinkage(void) {
+static void shrinkage() {
     const double eigenvalues[] = {10, 1, 0.1, 0.01, 0.001}, alpha = 0.1;
-    double w[COUNT(eigenvalues)] = {0};
+    double w[COUNT(eigenvalues)] = {};
     problem_with_spectrum(&p, COUNT(w), eigenvalues);
     descend(&p, "momentum lr=0.1", "l2 alpha=0.1", 1000, w);
 
@@ -20,12 +20,12 @@ static void shrinkage(void) {
 }
 
 /* Two equal columns, and y = 2x: any weights that add up to 2 fit. Ridge gives 2/(2 + α) each. */
-static void singular_problem(void) {
+static void singular_problem() {
     p = (problem){.rows = 2, .n = 2, .x = {1, 1, -1, -1}, .y = {2, -2}};
     puts("\nsingular: start   no penalty       ridge");
     for (int start = -10; start <= 10; start += 10) {
         double plain[2] = {start, 0}, penalised[2] = {start, 0};
-        descend(&p, "sgd lr=0.5", NULL, 500, plain);
+        descend(&p, "sgd lr=0.5", nullptr, 500, plain);
         descend(&p, "sgd lr=0.5", "l2 alpha=0.1", 500, penalised);
         printf("       (%3d, 0)   (%5.2f, %5.2f)   (%.4f, %.4f)\n", start, plain[0], plain[1],
                penalised[0], penalised[1]);
@@ -34,7 +34,7 @@ static void singular_problem(void) {
     }
 }
 
-int main(void) {
+int main() {
     shrinkage();
     singular_problem();
 }

@@ -83,15 +83,15 @@ static inline double loss(const problem *p, const double *w, double *g) {
 static inline void descend(const problem *p, const char *method, const char *penalty, int steps,
                            double *w) {
     gdn_optimizer *optimizer;
-    CHECK(gdn_optimizer_create(NULL, method, GDN_F64, p->n, &optimizer));
+    CHECK(gdn_optimizer_create(nullptr, method, GDN_F64, p->n, &optimizer));
     if (penalty) {
         gdn_regularizer *regularizer;
-        CHECK(gdn_regularizer_create(NULL, penalty, &regularizer));
+        CHECK(gdn_regularizer_create(nullptr, penalty, &regularizer));
         CHECK(gdn_optimizer_regularize(optimizer, regularizer, 0, p->n));
         gdn_regularizer_destroy(regularizer);
     }
     for (int step = 0; step < steps; step++) {
-        double g[MOST_WEIGHTS] = {0};
+        double g[MOST_WEIGHTS] = {};
         loss(p, w, g);
         CHECK(gdn_optimizer_step(optimizer, GDN_F64, p->n, w, g));
     }
@@ -101,7 +101,7 @@ static inline void descend(const problem *p, const char *method, const char *pen
 /* The minimiser of L + (α/2)‖w‖²: solves (XᵀX/rows + αI) w = Xᵀy/rows by elimination. */
 static inline void ridge(const problem *p, double alpha, double *w) {
     const size_t n = p->n;
-    double system[MOST_WEIGHTS][MOST_WEIGHTS + 1] = {{0}};
+    double system[MOST_WEIGHTS][MOST_WEIGHTS + 1] = {};
     for (size_t j = 0; j < n; j++) {
         system[j][j] = alpha * (double)p->rows;
         for (size_t i = 0; i < p->rows; i++)

@@ -9,7 +9,7 @@
 
 enum { STEPS = 200, SHOWN = 7 };
 
-static const double start = 1.5, radius = 2;
+static constexpr double start = 1.5, radius = 2;
 
 static double rate_at(int step) {
     return 3 * pow(0.98, step);
@@ -18,7 +18,7 @@ static double rate_at(int step) {
 /* Steps until one is refused, keeping each a. `constraint` may be NULL. */
 static int run(const gdn_regularizer *constraint, double *history) {
     gdn_optimizer *optimizer;
-    CHECK(gdn_optimizer_create(NULL, "sgd", GDN_F64, 2, &optimizer));
+    CHECK(gdn_optimizer_create(nullptr, "sgd", GDN_F64, 2, &optimizer));
     if (constraint)
         CHECK(gdn_optimizer_regularize(optimizer, constraint, 0, 2));
     double w[2] = {start, start};
@@ -40,11 +40,11 @@ static int run(const gdn_regularizer *constraint, double *history) {
     return step;
 }
 
-int main(void) {
+int main() {
     gdn_regularizer *max_norm;
-    CHECK(gdn_regularizer_create(NULL, "max_norm radius=2 width=1", &max_norm));
-    double loose[STEPS] = {0}, held[STEPS] = {0};
-    const int loose_steps = run(NULL, loose), held_steps = run(max_norm, held);
+    CHECK(gdn_regularizer_create(nullptr, "max_norm radius=2 width=1", &max_norm));
+    double loose[STEPS] = {}, held[STEPS] = {};
+    const int loose_steps = run(nullptr, loose), held_steps = run(max_norm, held);
     gdn_regularizer_destroy(max_norm);
 
     puts("step           a   a under max-norm");

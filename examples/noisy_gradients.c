@@ -10,8 +10,7 @@ enum { N = 20, EXAMPLES = 2000, BATCH = 8, BATCHES = 4000 };
 
 static double x[EXAMPLES][N], y[EXAMPLES];
 
-static gdn_status logistic(void *user, gdn_request *request) {
-    (void)user;
+static gdn_status logistic(void *, gdn_request *request) {
     const double *w = gdn_request_weights(request);
     const size_t count = gdn_request_count(request);
     double loss = 0, *gradient = gdn_request_gradient(request);
@@ -36,7 +35,7 @@ static void draw_batch(uint64_t *seed, size_t rows[BATCH]) {
 
 static double report(const char *title, gdn_objective *objective, const double *w) {
     double loss;
-    CHECK(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F64, N, w, &loss, NULL));
+    CHECK(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F64, N, w, &loss, nullptr));
     printf("%-24s %.4f\n", title, loss);
     return loss;
 }
@@ -44,8 +43,8 @@ static double report(const char *title, gdn_objective *objective, const double *
 static void exact_cg(gdn_objective *objective, double *w) {
     gdn_solver *cg;
     gdn_stop stop;
-    CHECK(gdn_solver_create(NULL, "cg", GDN_F64, N, &cg));
-    CHECK(gdn_solver_minimize(cg, objective, NULL, NULL, &stop));
+    CHECK(gdn_solver_create(nullptr, "cg", GDN_F64, N, &cg));
+    CHECK(gdn_solver_minimize(cg, objective, nullptr, nullptr, &stop));
     CHECK(gdn_solver_result(cg, GDN_F64, N, w));
     gdn_solver_destroy(cg);
 }
@@ -53,7 +52,7 @@ static void exact_cg(gdn_objective *objective, double *w) {
 /* Whenever CG stops it starts again from its result, so it gets as many batches as SMD. */
 static void noisy_cg(gdn_objective *objective, double *w) {
     gdn_solver *cg;
-    CHECK(gdn_solver_create(NULL, "cg", GDN_F64, N, &cg));
+    CHECK(gdn_solver_create(nullptr, "cg", GDN_F64, N, &cg));
     uint64_t seed = 2;
     for (int batch = 0; batch < BATCHES; batch++) {
         size_t rows[BATCH];
@@ -72,7 +71,7 @@ static void noisy_cg(gdn_objective *objective, double *w) {
 
 static void noisy_smd(gdn_objective *objective, double *w) {
     gdn_optimizer *smd;
-    CHECK(gdn_optimizer_create(NULL, "smd", GDN_F64, N, &smd));
+    CHECK(gdn_optimizer_create(nullptr, "smd", GDN_F64, N, &smd));
     uint64_t seed = 2;
     for (int batch = 0; batch < BATCHES; batch++) {
         size_t rows[BATCH];
@@ -80,13 +79,13 @@ static void noisy_smd(gdn_objective *objective, double *w) {
         draw_batch(&seed, rows);
         CHECK(gdn_optimizer_direction(smd, GDN_F64, N, v));
         CHECK(gdn_objective_hv(objective, BATCH, rows, 0, GDN_CURVATURE_DEFAULT, GDN_F64, N, w, v,
-                               NULL, gradient, hv));
+                               nullptr, gradient, hv));
         CHECK(gdn_optimizer_step_hv(smd, GDN_F64, N, w, gradient, hv));
     }
     gdn_optimizer_destroy(smd);
 }
 
-int main(void) {
+int main() {
     uint64_t seed = 1;
     for (int i = 0; i < EXAMPLES; i++) {
         double score = 0;
@@ -97,10 +96,10 @@ int main(void) {
         y[i] = uniform(&seed) < 1 / (1 + exp(-score)) ? 1 : -1;
     }
     gdn_objective *objective;
-    CHECK(
-        gdn_objective_create(NULL, "examples=2000", GDN_F64, N, logistic, NULL, NULL, &objective));
+    CHECK(gdn_objective_create(nullptr, "examples=2000", GDN_F64, N, logistic, nullptr, nullptr,
+                               &objective));
 
-    double exact[N], cg[N], smd[N] = {0};
+    double exact[N], cg[N], smd[N] = {};
     printf("loss on all the data\n");
     const double start = report("at the start", objective, smd);
     exact_cg(objective, exact);

@@ -3,14 +3,11 @@
  * cost. Online descent does not notice them. */
 #include "example.h"
 
-#include <stdbool.h>
-
 enum { N = 10, EXAMPLES = 200, COPIES = 10 };
 
 static double x[EXAMPLES][N], y[EXAMPLES];
 
-static gdn_status least_squares(void *user, gdn_request *request) {
-    (void)user;
+static gdn_status least_squares(void *, gdn_request *request) {
     const double *w = gdn_request_weights(request);
     double *gradient = gdn_request_gradient(request), loss = 0;
     const size_t count = gdn_request_count(request);
@@ -30,16 +27,16 @@ static gdn_status least_squares(void *user, gdn_request *request) {
 /* How many examples descent reads before the loss is under 0.01. */
 static size_t cost(gdn_objective *objective, size_t examples, bool online, double lr) {
     gdn_optimizer *sgd;
-    CHECK(gdn_optimizer_create(NULL, "sgd", GDN_F64, N, &sgd));
+    CHECK(gdn_optimizer_create(nullptr, "sgd", GDN_F64, N, &sgd));
     CHECK(gdn_optimizer_set(sgd, "lr", lr));
-    double w[N] = {0}, gradient[N], loss = INFINITY;
+    double w[N] = {}, gradient[N], loss = INFINITY;
     size_t read = 0;
     for (; loss >= 0.01; read += online ? 1 : examples) {
         const size_t row = read % examples;
-        CHECK(gdn_objective_evaluate(objective, online ? 1 : 0, online ? &row : NULL, 0, GDN_F64, N,
-                                     w, NULL, gradient));
+        CHECK(gdn_objective_evaluate(objective, online ? 1 : 0, online ? &row : nullptr, 0, GDN_F64,
+                                     N, w, nullptr, gradient));
         CHECK(gdn_optimizer_step(sgd, GDN_F64, N, w, gradient));
-        CHECK(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F64, N, w, &loss, NULL));
+        CHECK(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F64, N, w, &loss, nullptr));
         EXPECT(read < 1000 * examples);
     }
     gdn_optimizer_destroy(sgd);
@@ -50,14 +47,14 @@ static size_t cost(gdn_objective *objective, size_t examples, bool online, doubl
 static double best_batch_rate(gdn_objective *objective) {
     gdn_spectrum *spectrum;
     double largest, smallest;
-    CHECK(gdn_spectrum_create(objective, NULL, GDN_F64, N, (double[N]){0}, &spectrum));
+    CHECK(gdn_spectrum_create(objective, nullptr, GDN_F64, N, (double[N]){}, &spectrum));
     CHECK(gdn_spectrum_get(spectrum, "largest", &largest));
     CHECK(gdn_spectrum_get(spectrum, "smallest", &smallest));
     gdn_spectrum_destroy(spectrum);
     return 2 / (largest + smallest);
 }
 
-int main(void) {
+int main() {
     uint64_t seed = 1;
     for (int i = 0; i < EXAMPLES; i++) {
         for (int j = 0; j < N; j++) {
@@ -74,7 +71,8 @@ int main(void) {
         char spec[32];
         snprintf(spec, sizeof spec, "examples=%zu", examples);
         gdn_objective *objective;
-        CHECK(gdn_objective_create(NULL, spec, GDN_F64, N, least_squares, NULL, NULL, &objective));
+        CHECK(gdn_objective_create(nullptr, spec, GDN_F64, N, least_squares, nullptr, nullptr,
+                                   &objective));
         online[copied] = cost(objective, examples, true, 0.05);
         batch[copied] = cost(objective, examples, false, best_batch_rate(objective));
         printf("%8zu %8zu %8zu\n", examples, online[copied], batch[copied]);

@@ -9,7 +9,7 @@ static int64_t offsets[TRAIN + 1];
 static int32_t words[(TRAIN + TEST) * LENGTH], labels[TRAIN + TEST];
 
 /* Five words of each document are telling ones: the even vote for class 1, and the odd against. */
-static void make_documents(void) {
+static void make_documents() {
     uint64_t state = 1;
     for (int d = 0; d < TRAIN + TEST; d++) {
         int votes = 0;
@@ -28,26 +28,26 @@ static void make_documents(void) {
 /* With no values every entry is 1, and a word that is there twice counts twice. */
 static gdn_dataset *view(size_t first, size_t count) {
     gdn_dataset *data;
-    CHECK(gdn_dataset_create_csr(NULL, GDN_F32, count, WORDS, offsets, words + first * LENGTH, NULL,
-                                 &data));
+    CHECK(gdn_dataset_create_csr(nullptr, GDN_F32, count, WORDS, offsets, words + first * LENGTH,
+                                 nullptr, &data));
     CHECK(gdn_dataset_set_labels(data, 2, count, labels + first));
     return data;
 }
 
-int main(void) {
+int main() {
     make_documents();
     gdn_dataset *train = view(0, TRAIN), *test = view(TRAIN, TEST);
     gdn_model *model;
     gdn_objective *objective;
     gdn_regularizer *l1;
     gdn_trainer *trainer;
-    CHECK(gdn_model_create(NULL, "logistic", train, &model));
+    CHECK(gdn_model_create(nullptr, "logistic", train, &model));
     CHECK(gdn_model_objective(model, train, &objective));
-    CHECK(gdn_regularizer_create(NULL, "l1 alpha=2e-4", &l1));
-    CHECK(gdn_trainer_create(NULL, "epochs=3 batch=1", "sgd lr=0.1 schedule=linear", objective,
+    CHECK(gdn_regularizer_create(nullptr, "l1 alpha=2e-4", &l1));
+    CHECK(gdn_trainer_create(nullptr, "epochs=3 batch=1", "sgd lr=0.1 schedule=linear", objective,
                              &trainer));
     CHECK(gdn_trainer_regularize(trainer, l1));
-    CHECK(gdn_trainer_run(trainer, NULL, NULL, NULL));
+    CHECK(gdn_trainer_run(trainer, nullptr, nullptr, nullptr));
     CHECK(gdn_trainer_update_model(trainer, model));
 
     double accuracy, alive;

@@ -34,8 +34,8 @@ static double measure(gdn_noise *noise, const double *w, const double *full, siz
 static double descend(size_t batch) {
     gdn_noise *noise;
     gdn_path *path;
-    CHECK(gdn_noise_create(NULL, NULL, GDN_F64, N, &noise));
-    CHECK(gdn_path_create(NULL, NULL, GDN_F64, N, &path));
+    CHECK(gdn_noise_create(nullptr, nullptr, GDN_F64, N, &noise));
+    CHECK(gdn_path_create(nullptr, nullptr, GDN_F64, N, &path));
     double w[N] = {0, 0}, full[N], g[N], zeta = 0, snr, xi, drift;
     for (int step = 0; step <= STEPS; step++) {
         gradient(w, EXAMPLES, full);
@@ -54,7 +54,7 @@ static double descend(size_t batch) {
     return xi;
 }
 
-int main(void) {
+int main() {
     for (size_t i = 0; i < EXAMPLES; i++) {
         x[i] = normal(&state);
         y[i] = 1 + 2 * x[i] + normal(&state);

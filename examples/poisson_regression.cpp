@@ -6,7 +6,10 @@
 #include <cmath>
 #include <cstdio>
 #include <numeric>
+#include <print>
 #include <random>
+#include <ranges>
+#include <span>
 
 using point = std::array<double, 3>;
 
@@ -15,7 +18,7 @@ struct example {
     double count;
 };
 
-static double dot(gdn::span<const double> w, const point &x) {
+static double dot(std::span<const double> w, const point &x) {
     return std::inner_product(x.begin(), x.end(), w.begin(), 0.0);
 }
 
@@ -36,33 +39,33 @@ int main() try {
 
     point w = {};
     gdn::objective poisson("examples=4000", w, [&](const gdn::request<double> &batch) {
-        const gdn::span<double> gradient = batch.gradient(); // zeroed, or empty if not wanted
+        const std::span<double> gradient = batch.gradient(); // zeroed, or empty if not wanted
         const double share = 1.0 / batch.count();
         double loss = 0;
         for (size_t i = 0; i < batch.count(); i++) {
             const auto &[x, count] = data[batch.row(i)];
             const double z = dot(batch.weights(), x), rate = std::exp(z);
             loss += share * (rate - count * z);
-            for (size_t j = 0; j < gradient.size(); j++)
-                gradient[j] += share * (rate - count) * x[j];
+            for (auto [slope, input] : std::views::zip(gradient, x))
+                slope += share * (rate - count) * input;
         }
         return loss;
     });
     const double error = poisson.check_gradient(w).error;
-    std::printf("the gradient is off by %.0e\n", error);
+    std::println("the gradient is off by {:.0e}", error);
 
     gdn::trainer trainer("epochs=3 batch=32", "adam lr=0.05 schedule=cosine", poisson);
     trainer.run(
-        [&] { std::printf("epoch %.0f: loss %.4f\n", trainer.get("epoch"), trainer.get("loss")); });
+        [&] { std::println("epoch {}: loss {:.4f}", trainer.get("epoch"), trainer.get("loss")); });
     trainer.result(w);
 
     gdn::solver polish("lbfgs", w);
     polish.start(w);
     const gdn::stop why = polish.minimize(poisson);
     polish.result(w);
-    std::printf("lbfgs: %s at (%.2f, %.2f, %.2f)\n", to_string(why), w[0], w[1], w[2]);
-    std::printf("ζ there, for batches of 32: %.3f\n",
-                gdn::survey(poisson, "", w).expect("zeta", 32));
+    std::println("lbfgs: {} at {::.2f}", to_string(why), w);
+    std::println("ζ there, for batches of 32: {:.3f}",
+                 gdn::survey(poisson, "", w).expect("zeta", 32));
 
     const double miss = std::hypot(w[0] - truth[0], w[1] - truth[1], w[2] - truth[2]);
     return error < 1e-6 && why == gdn::stop::converged && miss < 0.1 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -20,13 +20,13 @@ static void sample_sine(problem *p, size_t rows, size_t degree, double noise, ui
 static void minimize(const problem *p, double alpha, double *w) {
     gdn_solver *solver;
     gdn_regularizer *l2;
-    CHECK(gdn_solver_create(NULL, "lbfgs memory=30 tolerance=1e-13 iterations=2000", GDN_F64, p->n,
-                            &solver));
-    CHECK(gdn_regularizer_create(NULL, "l2", &l2));
+    CHECK(gdn_solver_create(nullptr, "lbfgs memory=30 tolerance=1e-13 iterations=2000", GDN_F64,
+                            p->n, &solver));
+    CHECK(gdn_regularizer_create(nullptr, "l2", &l2));
     CHECK(gdn_regularizer_set(l2, "alpha", alpha));
     CHECK(gdn_solver_regularize(solver, l2, 0, p->n));
     for (gdn_stop stop = GDN_RUNNING; stop == GDN_RUNNING;) {
-        double g[MOST_WEIGHTS] = {0};
+        double g[MOST_WEIGHTS] = {};
         CHECK(gdn_solver_ask(solver, GDN_F64, p->n, w));
         CHECK(gdn_solver_tell(solver, loss(p, w, g), GDN_F64, p->n, g, &stop));
     }
@@ -50,14 +50,14 @@ static errors fit(size_t degree, double alpha) {
         minimize(&training, alpha, w);
         ridge(&training, alpha, expected);
         EXPECT(distance(training.n, w, expected) < 1e-5 * sqrt(dot(training.n, w, w)));
-        mean.training += 2 * loss(&training, w, NULL) / DRAWS;
-        mean.test += 2 * loss(&test, w, NULL) / DRAWS;
+        mean.training += 2 * loss(&training, w, nullptr) / DRAWS;
+        mean.test += 2 * loss(&test, w, nullptr) / DRAWS;
     }
     printf("%6zu   %5g   %14.3f   %19.3f\n", degree, alpha, mean.training, mean.test);
     return mean;
 }
 
-int main(void) {
+int main() {
     puts("degree   alpha   training error   error from the sine");
     const errors line = fit(1, 0), wild = fit(9, 0), tamed = fit(9, 1e-3);
     EXPECT(wild.training < 1e-5 && wild.training < tamed.training);

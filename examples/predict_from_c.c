@@ -6,11 +6,11 @@ int main(int argc, char **argv) {
     if (argc != 4)
         give_up("usage", "predict_from_c MODEL GRAMS COLOUR");
     gdn_model *model;
-    CHECK(gdn_model_load(NULL, argv[1], &model));
+    CHECK(gdn_model_load(nullptr, argv[1], &model));
 
     /* One entry for each column of the training table: a number, or else a category. */
-    const double numbers[2] = {strtod(argv[2], NULL), 0};
-    const char *const texts[2] = {NULL, argv[3]};
+    const double numbers[2] = {strtod(argv[2], nullptr), 0};
+    const char *const texts[2] = {nullptr, argv[3]};
     double chances[2];
     CHECK(gdn_model_predict_raw(model, 2, numbers, texts, 2, chances));
 

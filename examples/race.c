@@ -6,7 +6,7 @@
 #include "example.h"
 
 enum { EXAMPLES = 256, STARTS = 64 };
-static const double two_pi = 6.283185307179586;
+static constexpr double two_pi = 6.283185307179586;
 
 /* Example i adds the tilt t_i·w. The tilts have mean 0, and each weight's has deviation 3. */
 static double tilt[EXAMPLES][2];
@@ -35,7 +35,7 @@ typedef struct {
 } outcome;
 
 static outcome compete(const gdn_trainer *like, double keep, int seeds) {
-    outcome mean = {0};
+    outcome mean = {};
     for (int seed = 0; seed < seeds; seed++) {
         char spec[128];
         snprintf(spec, sizeof spec, "starts=%d spread=3 steps=20 rounds=7 keep=%g seed=%d", STARTS,
@@ -58,7 +58,7 @@ static outcome compete(const gdn_trainer *like, double keep, int seeds) {
 }
 
 int main(int argc, char **argv) {
-    const int seeds = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 100;
+    const int seeds = argc > 1 ? (int)strtol(argv[1], nullptr, 10) : 100;
     EXPECT(seeds > 0);
     uint64_t state = 1;
     for (size_t i = 0; i < EXAMPLES; i++)
@@ -70,8 +70,9 @@ int main(int argc, char **argv) {
     for (double *c = steepness; c < steepness + COUNT(steepness); c++) {
         gdn_objective *objective;
         gdn_trainer *like;
-        CHECK(gdn_objective_create(NULL, "examples=256", GDN_F64, 2, ripples, c, NULL, &objective));
-        CHECK(gdn_trainer_create(NULL, "batch=1", "sgd lr=0.08", objective, &like));
+        CHECK(gdn_objective_create(nullptr, "examples=256", GDN_F64, 2, ripples, c, nullptr,
+                                   &objective));
+        CHECK(gdn_trainer_create(nullptr, "batch=1", "sgd lr=0.08", objective, &like));
         printf("c = %g\n", *c);
         const outcome raced = compete(like, 0.5, seeds), finished = compete(like, 1, seeds);
         EXPECT(raced.examples + raced.judged < (finished.examples + finished.judged) / 4);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 const char *option_get(const arguments *values, const option *which) {
-    return which->name ? *(const char *const *)((const char *)values + which->offset) : NULL;
+    return which->name ? *(const char *const *)((const char *)values + which->offset) : nullptr;
 }
 
 const char *seed_of(const arguments *values) {
@@ -16,11 +16,11 @@ const char *seed_of(const arguments *values) {
 }
 
 bool is_whole(const char *text) {
-    return *text && !text[strspn(text, "0123456789")] && strtod(text, NULL) < 0x1p53;
+    return *text && !text[strspn(text, "0123456789")] && strtod(text, nullptr) < 0x1p53;
 }
 
 size_t whole_or(const char *text, size_t otherwise) {
-    return text ? (size_t)strtoull(text, NULL, 10) : otherwise;
+    return text ? (size_t)strtoull(text, nullptr, 10) : otherwise;
 }
 
 /* With single spaces between words, so that specs can be searched and compared. */
@@ -126,7 +126,7 @@ bool arguments_parse(const command *which, int count, char **words, arguments *v
         else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
             return false;
         else
-            i += take_option(which, word, i + 1 < count ? words[i + 1] : NULL, values);
+            i += take_option(which, word, i + 1 < count ? words[i + 1] : nullptr, values);
     }
     if (!(which->bit == SHOW ? values->load : values->data))
         die_usage("%s needs %s; see 'gdn %s --help'", which->name, which->operands, which->name);
@@ -148,7 +148,8 @@ const char *arguments_spell(const arguments *values, const arguments *known) {
     const char *line = "", *part;
     const option *next;
     for (size_t i = 0; (next = option_at(i)); i++) {
-        const char *value = option_get(values, next), *old = known ? option_get(known, next) : NULL;
+        const char *value = option_get(values, next),
+                   *old = known ? option_get(known, next) : nullptr;
         if (!value || !next->shapes_run || (old && strcmp(old, value) == 0))
             continue;
         if (next->type == TAKES_NOTHING)

@@ -2,7 +2,6 @@
 #ifndef GDN_COMMAND_ARGUMENTS_H
 #define GDN_COMMAND_ARGUMENTS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Each value is checked text, or NULL if it was not given. */

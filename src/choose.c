@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* In gdn's own search, a network must have less than this share of a linear model's loss. */
-static const double NETWORK_MARGIN = 0.97;
+static constexpr double NETWORK_MARGIN = 0.97;
 
 /* The loss that a model's spec stands for, with its parameter. */
 static const char *loss_of(const char *model, const data_file *data) {
@@ -31,7 +31,7 @@ static bool share_a_loss(const candidates *list, const data_file *data) {
 /* Returns the held-out loss or, failing `by_loss`, error. It is infinite if a fold diverges. */
 static double cross_validate(arguments settings, size_t folds, const data_file *data, bool by_loss,
                              json_t *scores) {
-    settings.holdout = settings.patience = settings.noise = settings.xi_every = NULL;
+    settings.holdout = settings.patience = settings.noise = settings.xi_every = nullptr;
     training_run run = run_open(&settings, data);
     run_start(&run);
     predictor members = {run.model};
@@ -55,13 +55,13 @@ static double cross_validate(arguments settings, size_t folds, const data_file *
 
 /* The options that all candidates have alike. */
 static arguments shared_by(const candidates *list) {
-    arguments shared = {0};
+    arguments shared = {};
     const option *next;
     for (size_t i = 0; (next = option_at(i)); i++) {
         const char *value = option_get(&list->settings[0], next);
         for (size_t c = 1; value && c < list->count; c++) {
             const char *other = option_get(&list->settings[c], next);
-            value = other && strcmp(other, value) == 0 ? value : NULL;
+            value = other && strcmp(other, value) == 0 ? value : nullptr;
         }
         if (value)
             option_set(&shared, next, value);
@@ -72,7 +72,7 @@ static arguments shared_by(const candidates *list) {
 static void report(const candidates *list, size_t index, json_t *scores) {
     const arguments *settings = &list->settings[index], shared = shared_by(list);
     json_t *line = json_copy(scores);
-    record_text(line, "options", arguments_spell(settings, list->count > 1 ? &shared : NULL));
+    record_text(line, "options", arguments_spell(settings, list->count > 1 ? &shared : nullptr));
     if (settings->json) {
         record_print(line);
     } else {

@@ -20,7 +20,7 @@ void show_status_line(const char *text) {
     status_shown = true;
 }
 
-void clear_status_line(void) {
+void clear_status_line() {
     if (status_shown)
         fputs("\r\033[K", stderr);
     status_shown = false;
@@ -42,10 +42,10 @@ static char *keep_text(size_t length) {
     return kept->text;
 }
 
-__attribute__((format(printf, 1, 0))) static char *format_list(const char *format, va_list values) {
+[[gnu::format(printf, 1, 0)]] static char *format_list(const char *format, va_list values) {
     va_list again;
     va_copy(again, values);
-    const int length = vsnprintf(NULL, 0, format, values);
+    const int length = vsnprintf(nullptr, 0, format, values);
     const size_t room = length < 0 ? 0 : (size_t)length;
     char *text = keep_text(room);
     vsnprintf(text, room + 1, format, again);
@@ -72,7 +72,7 @@ char *with_separators(double count) {
     return text;
 }
 
-__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list values) {
+[[gnu::format(printf, 1, 0)]] static void say(const char *format, va_list values) {
     clear_status_line();
     fflush(stdout);
     fprintf(stderr, "gdn: %s\n", printable(format_list(format, values)));
@@ -108,7 +108,7 @@ void require(gdn_status status) {
         die("%s", gdn_last_error());
 }
 
-void flush_output(void) {
+void flush_output() {
     if (fflush(stdout) != 0)
         die("cannot write to standard output: %s", strerror(errno));
     if (ferror(stdout))
@@ -161,7 +161,7 @@ const char *printable(const char *text) {
     return safe;
 }
 
-double seconds_now(void) {
+double seconds_now() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;

@@ -8,7 +8,9 @@ enum { SAMPLE_ROWS = 1024 };
 
 /* As multiples of the first loss. A network that blows up can kill all its units, and so come back
  * to about where it began: that takes the second and third. */
-static const double FAR_ABOVE = 3, BLOWN_UP = 10, NO_BETTER = 0.8;
+static constexpr double FAR_ABOVE = 3;
+static constexpr double BLOWN_UP = 10;
+static constexpr double NO_BETTER = 0.8;
 
 double sample_loss(const training_run *run) {
     const size_t examples = (size_t)objective_figure(run->objective, "examples");
@@ -20,7 +22,7 @@ double sample_loss(const training_run *run) {
     double loss;
     const gdn_status status = gdn_objective_evaluate(
         run->objective, count, rows, 0, run->data->dtype, (size_t)model_figure(run->model, "n"),
-        run_weights(run->model), &loss, NULL);
+        run_weights(run->model), &loss, nullptr);
     if (status == GDN_E_NONFINITE)
         return NAN;
     require(status);
@@ -34,7 +36,7 @@ const char *why_diverged(const training_run *run, const run_history *history) {
         return "the loss is not finite";
     /* A box can shut out the first weights, and everything as good. */
     if (first == 0 || (run->settings->regularizer && strstr(run->settings->regularizer, "box")))
-        return NULL;
+        return nullptr;
     if (last > FAR_ABOVE * first)
         return formatted("the loss rose from %.4g to %.4g", first, last);
     if (highest > BLOWN_UP * first && last > NO_BETTER * first)
@@ -43,7 +45,7 @@ const char *why_diverged(const training_run *run, const run_history *history) {
     if (last > first)
         note("the loss ended at %.4g, above the %.4g where it began; %s", last, first,
              advice_on_diverging(run));
-    return NULL;
+    return nullptr;
 }
 
 const char *advice_on_diverging(const training_run *run) {

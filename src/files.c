@@ -46,7 +46,7 @@ static int why_unwritable(const char *path) {
         return errno;
     if (exists && !S_ISREG(status.st_mode))
         return 0;
-    char *target = realpath(path, NULL);
+    char *target = realpath(path, nullptr);
     char *trial = formatted("%s/.gdn-XXXXXX", folder_of(target ? target : path));
     free(target);
     const int file = mkstemp(trial);

@@ -25,7 +25,7 @@ static const char style[] =
     "width 0\n"
     "set dashtype 2 (6,5)\nset tmargin 4\nset bmargin 4\nset lmargin 9\nset rmargin 3\n";
 
-static FILE *scratch_file(void) {
+static FILE *scratch_file() {
     FILE *file = tmpfile();
     if (!file)
         die("--plot cannot make a temporary file: %s", strerror(errno));
@@ -54,9 +54,9 @@ static FILE *run_script(FILE *script) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, fileno(script), STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, fileno(picture), STDOUT_FILENO);
-    char *words[] = {"gnuplot", "--default-settings", NULL};
+    char *words[] = {"gnuplot", "--default-settings", nullptr};
     pid_t child;
-    const int error = posix_spawnp(&child, words[0], &actions, NULL, words, environ);
+    const int error = posix_spawnp(&child, words[0], &actions, nullptr, words, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (error)
         die("--plot needs gnuplot (Debian's gnuplot-nox), which cannot be run: %s",
@@ -94,9 +94,9 @@ static extent walk_points(const chart *picture, const panel *part, size_t column
 }
 
 static extent extent_of(const chart *picture, const panel *part) {
-    extent seen = {0};
+    extent seen = {};
     for (size_t c = 0; c < MOST_CURVES && part->curves[c].title; c++)
-        seen = walk_points(picture, part, part->curves[c].column, seen, NULL);
+        seen = walk_points(picture, part, part->curves[c].column, seen, nullptr);
     return seen;
 }
 
@@ -128,7 +128,7 @@ static void write_axis(FILE *script, char axis, extent seen, bool logarithmic, d
 }
 
 static void write_panel(FILE *script, const chart *picture, const panel *part) {
-    const extent xs = walk_points(picture, &(panel){0}, 0, (extent){0}, NULL);
+    const extent xs = walk_points(picture, &(panel){}, 0, (extent){}, nullptr);
     const extent ys = extent_of(picture, part);
     write_axis(script, 'x', xs, picture->x_logarithmic, 0.02);
     write_axis(script, 'y', ys, ys.least > 0 && ys.most > WIDE_RANGE * ys.least, 0.08);
@@ -144,10 +144,10 @@ static void write_panel(FILE *script, const chart *picture, const panel *part) {
                 part->mark, part->mark, part->mark_title, part->mark,
                 part->mark > middle ? "right offset -0.5,0" : "left offset 0.5,0");
     const char *lead = "plot";
-    size_t counts[MOST_CURVES] = {0};
+    size_t counts[MOST_CURVES] = {};
     for (size_t c = 0; c < MOST_CURVES && part->curves[c].title; c++) {
         const curve *line = &part->curves[c];
-        counts[c] = walk_points(picture, part, line->column, (extent){0}, NULL).count;
+        counts[c] = walk_points(picture, part, line->column, (extent){}, nullptr).count;
         if (counts[c] == 0)
             continue;
         const bool dots = counts[c] == 1 || (counts[c] <= MOST_DOTS && !line->dashed);
@@ -159,7 +159,7 @@ static void write_panel(FILE *script, const chart *picture, const panel *part) {
     fputc('\n', script);
     for (size_t c = 0; c < MOST_CURVES; c++)
         if (counts[c] &&
-            walk_points(picture, part, part->curves[c].column, (extent){0}, script).count)
+            walk_points(picture, part, part->curves[c].column, (extent){}, script).count)
             fputs("e\n", script);
 }
 

@@ -3,7 +3,6 @@
 #ifndef GDN_COMMAND_GNUPLOT_H
 #define GDN_COMMAND_GNUPLOT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum { MOST_CURVES = 4 };

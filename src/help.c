@@ -76,9 +76,8 @@ typedef struct {
 } listing;
 
 static gdn_status print_line(void *user, const char *noun, const char *kind, const char *key,
-                             const char *default_value, const char *allowed, int32_t live,
+                             const char *default_value, const char *allowed, int32_t,
                              const char *help) {
-    (void)live;
     listing *list = user;
     if (*kind && !*key)
         list->kinds = formatted("%s %s", list->kinds, kind);
@@ -95,7 +94,7 @@ void help_specs(const char *noun, const char *kind) {
     if (!spec_is(noun, TOPICS "|solver"))
         die_usage("there is no help on '%s'; there is on: train|noise|predict|show|" TOPICS, noun);
     /* --optimizer takes solvers too. */
-    const char *nouns[] = {noun, strcmp(noun, "optimizer") == 0 ? "solver" : NULL};
+    const char *nouns[] = {noun, strcmp(noun, "optimizer") == 0 ? "solver" : nullptr};
     listing list = {kind, ""};
     bool found = false;
     for (size_t i = 0; i < COUNT(nouns) && nouns[i]; i++) {

@@ -35,7 +35,7 @@ void hint_on_columns(const arguments *settings, const data_file *data) {
             note("the label is the last column, '%.60s', and '%s' is an input; --label %s predicts "
                  "that instead",
                  label, name, name);
-        const int32_t input = gdn_schema_find_input(data->schema, i, NULL);
+        const int32_t input = gdn_schema_find_input(data->schema, i, nullptr);
         if (input >= 0 && counts_rows(data, (size_t)input) && is_named(name, number_names))
             note("the column '%s' only numbers the rows, which gives sorted labels away; --ignore "
                  "%s leaves it out",

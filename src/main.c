@@ -26,7 +26,7 @@ static const command *find_command(const char *name) {
     for (size_t i = 0; i < COUNT(commands); i++)
         if (strcmp(name, commands[i].name) == 0)
             return &commands[i];
-    return NULL;
+    return nullptr;
 }
 
 static void help(int count, char **topics) {
@@ -37,12 +37,12 @@ static void help(int count, char **topics) {
     else if (find_command(topics[0]))
         help_command(find_command(topics[0]));
     else
-        help_specs(topics[0], count == 2 ? topics[1] : NULL);
+        help_specs(topics[0], count == 2 ? topics[1] : nullptr);
 }
 
 static int dispatch(const char *name, int count, char **words) {
     const command *which = find_command(name);
-    arguments given = {0};
+    arguments given = {};
     if (which && arguments_parse(which, count, words, &given))
         return which->run(&given);
     if (which)

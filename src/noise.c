@@ -14,7 +14,9 @@
 enum { MOST_SIZES = 256, LAYER_BATCH = 32, PLOT_POINTS = 120, PAGE_WIDTH = 80 };
 
 /* Each random batch costs a few passes over the weights, so a large model gets fewer. */
-static const double MOST_BATCHES = 64, FEWEST_BATCHES = 8, BATCH_WORK = 2e7;
+static constexpr double MOST_BATCHES = 64;
+static constexpr double FEWEST_BATCHES = 8;
+static constexpr double BATCH_WORK = 2e7;
 
 typedef struct {
     arguments *given;
@@ -68,7 +70,7 @@ static void open_model(measurement *job) {
         input_scale(given, &job->data);
         job->run = run_open(given, &job->data);
     } else {
-        const predictor saved = load_predictor(given->load, job->context, NULL);
+        const predictor saved = load_predictor(given->load, job->context, nullptr);
         if (saved.bag)
             die("%s is a bag of models, and noise is measured on one", given->load);
         input_read_like(given, given->data, given->labels, true, saved.model, job->context,
@@ -96,9 +98,9 @@ static void settle_sizes(measurement *job) {
 
 static void survey(measurement *job, json_t *result) {
     const arguments *given = job->given;
-    const char *spec =
-        formatted("replacement=%d training=%d sample=%s seed=%s", given->replacement != NULL,
-                  given->training != NULL, given->sample ? given->sample : "all", seed_of(given));
+    const char *spec = formatted("replacement=%d training=%d sample=%s seed=%s",
+                                 given->replacement != nullptr, given->training != nullptr,
+                                 given->sample ? given->sample : "all", seed_of(given));
     const double start = seconds_now();
     require(gdn_survey_create(job->run.objective, spec, job->data.dtype,
                               (size_t)model_figure(job->run.model, "n"),
@@ -161,7 +163,8 @@ static void add_layers(const measurement *job, json_t *result) {
     const char *name;
     size_t first, rows, columns;
     for (size_t s = 0;
-         gdn_model_segment(job->run.model, s, &name, &first, &rows, &columns, NULL) == GDN_OK; s++)
+         gdn_model_segment(job->run.model, s, &name, &first, &rows, &columns, nullptr) == GDN_OK;
+         s++)
         add_layer(noise, name, first, rows * columns, result);
     add_layer(noise, "all", 0, (size_t)n, result);
     gdn_noise_destroy(noise);

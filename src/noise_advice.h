@@ -4,8 +4,6 @@
 
 #include <gdn/survey.h>
 
-#include <stdbool.h>
-
 const char *noise_advice(const gdn_survey *survey, bool trained);
 
 /* For a survey that has a population. */

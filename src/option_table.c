@@ -4,8 +4,7 @@
 #include "console.h"
 
 #define AT(field) offsetof(arguments, field)
-#define HEADING(text, for_commands)                                                                \
-    { .commands = (for_commands), .help = (text) }
+#define HEADING(text, for_commands) {.commands = (for_commands), .help = (text)}
 
 enum { LEARNERS = TRAIN | NOISE, READERS = LEARNERS | PREDICT, ALL = READERS | SHOW };
 
@@ -37,9 +36,9 @@ static const option options[] = {
      "the batch sizes to report, which may include full"},
     {"sample", AT(sample), TAKES_WHOLE, "N", NOISE, false,
      "estimate from this many examples, with standard errors", 4},
-    {"replacement", AT(replacement), TAKES_NOTHING, NULL, NOISE, false,
+    {"replacement", AT(replacement), TAKES_NOTHING, nullptr, NOISE, false,
      "batches are drawn with replacement"},
-    {"training", AT(training), TAKES_NOTHING, NULL, NOISE, false, "measure with dropout on"},
+    {"training", AT(training), TAKES_NOTHING, nullptr, NOISE, false, "measure with dropout on"},
 
     HEADING("Held-out data", LEARNERS),
     {"test", AT(test), TAKES_INPUT, "FILE", LEARNERS, false,
@@ -83,13 +82,13 @@ static const option options[] = {
     {"skip", AT(skip), TAKES_WHOLE, "N", READERS, true, "lines to pass over above a table"},
 
     HEADING("Scaling", LEARNERS),
-    {"dense", AT(dense), TAKES_NOTHING, NULL, LEARNERS, true,
+    {"dense", AT(dense), TAKES_NOTHING, nullptr, LEARNERS, true,
      "store sparse rows in full, so that they can be centred or augmented"},
-    {"standardize", AT(standardize), TAKES_NOTHING, NULL, LEARNERS, true,
+    {"standardize", AT(standardize), TAKES_NOTHING, nullptr, LEARNERS, true,
      "give columns mean 0 and variance 1; sparse ones are only divided by their largest value"},
-    {"standardize-targets", AT(standardize_targets), TAKES_NOTHING, NULL, LEARNERS, true,
+    {"standardize-targets", AT(standardize_targets), TAKES_NOTHING, nullptr, LEARNERS, true,
      "the same for a regression's targets; predictions and mse keep the file's units"},
-    {"no-standardize", AT(no_standardize), TAKES_NOTHING, NULL, TRAIN, true,
+    {"no-standardize", AT(no_standardize), TAKES_NOTHING, nullptr, TRAIN, true,
      "scale nothing, even with no --model"},
 
     HEADING("Running", READERS),
@@ -104,18 +103,18 @@ static const option options[] = {
      "save the whole run as it goes, at its end, and on Ctrl-C"},
     {"resume", AT(resume), TAKES_INPUT, "FILE", TRAIN, false,
      "go on from a checkpoint, with its settings; --epochs may extend it"},
-    {"noise", AT(noise), TAKES_NOTHING, NULL, TRAIN, false, "report the running noise scale"},
+    {"noise", AT(noise), TAKES_NOTHING, nullptr, TRAIN, false, "report the running noise scale"},
     {"xi-every", AT(xi_every), TAKES_WHOLE, "M", TRAIN, false,
      "report ξ from one step in M, at two passes over the data each", 1},
     {"plot", AT(plot), TAKES_OUTPUT, "FILE", LEARNERS, false, "draw a .svg or .png, by gnuplot"},
-    {"probabilities", AT(probabilities), TAKES_NOTHING, NULL, PREDICT, false,
+    {"probabilities", AT(probabilities), TAKES_NOTHING, nullptr, PREDICT, false,
      "add a column for each class"},
     {"top", AT(top), TAKES_WHOLE, "N", SHOW, false, "how many weights to list (20)"},
-    {"json", AT(json), TAKES_NOTHING, NULL, ALL, false, "print one JSON object a line"},
-    {"quiet", AT(quiet), TAKES_NOTHING, NULL, TRAIN, false,
+    {"json", AT(json), TAKES_NOTHING, nullptr, ALL, false, "print one JSON object a line"},
+    {"quiet", AT(quiet), TAKES_NOTHING, nullptr, TRAIN, false,
      "print only the result, with no epochs or progress bar"},
 };
 
 const option *option_at(size_t index) {
-    return index < COUNT(options) ? &options[index] : NULL;
+    return index < COUNT(options) ? &options[index] : nullptr;
 }

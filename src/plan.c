@@ -21,7 +21,9 @@ enum {
 
 /* Limits of linear_work: for a search with five folds or three, and for a solver's full run or a
  * table's short search. */
-static const double FIVE_FOLD_WORK = 3e5, THREE_FOLD_WORK = 4e6, LONG_PASS_WORK = 1e8;
+static constexpr double FIVE_FOLD_WORK = 3e5;
+static constexpr double THREE_FOLD_WORK = 4e6;
+static constexpr double LONG_PASS_WORK = 1e8;
 
 /* Roughly the multiplications in a linear model's pass. */
 static double linear_work(const data_file *data) {
@@ -126,7 +128,7 @@ static double usual_alpha(const data_file *data) {
 }
 
 static const char *l2_spec(double alpha) {
-    return formatted("l2 alpha=%g", strtod(formatted("%.0e", alpha), NULL));
+    return formatted("l2 alpha=%g", strtod(formatted("%.0e", alpha), nullptr));
 }
 
 static void add(candidates *list, const arguments *given, const char *model, const char *penalty) {
@@ -225,7 +227,7 @@ candidates plan_candidates(const arguments *given, const data_file *data) {
         arguments picked;
         for (size_t i = 0; pick_combination(given, i, &picked); i++)
             if (picked.model)
-                add(&list, &picked, picked.model, NULL);
+                add(&list, &picked, picked.model, nullptr);
             else
                 add_usual(&list, &picked, data);
         list.folds = whole_or(given->folds, list.count > 1 ? 5 : 0);

@@ -14,7 +14,9 @@ enum {
 };
 
 /* Each measured step costs two passes. There are as many as this work pays for, within limits. */
-static const double XI_WORK = 2e10, FEWEST_XI_STEPS = 10, MOST_XI_STEPS = 200;
+static constexpr double XI_WORK = 2e10;
+static constexpr double FEWEST_XI_STEPS = 10;
+static constexpr double MOST_XI_STEPS = 200;
 
 void plot_ask_for_figures(arguments *settings, const training_run *run) {
     settings->noise = FLAG_SET;
@@ -54,7 +56,7 @@ static void measure_at_weights(const plot_recorder *recorder, double *point) {
     require(gdn_trainer_weights(run->trainer, dtype, n, w));
     gdn_survey *survey;
     if (isnan(point[AT_NOISE_SCALE]) &&
-        gdn_survey_create(run->objective, NULL, dtype, n, w, &survey) == GDN_OK) {
+        gdn_survey_create(run->objective, nullptr, dtype, n, w, &survey) == GDN_OK) {
         point[AT_NOISE_SCALE] = survey_figure(survey, "noise_scale");
         gdn_survey_destroy(survey);
     }
@@ -63,8 +65,8 @@ static void measure_at_weights(const plot_recorder *recorder, double *point) {
         require(gdn_optimizer_read_state(gdn_trainer_optimizer(run->trainer), "average", 0, dtype,
                                          n, w));
     double loss;
-    if (recorder->test &&
-        gdn_objective_evaluate(recorder->test, 0, NULL, 0, dtype, n, w, &loss, NULL) == GDN_OK)
+    if (recorder->test && gdn_objective_evaluate(recorder->test, 0, nullptr, 0, dtype, n, w, &loss,
+                                                 nullptr) == GDN_OK)
         point[AT_TEST_LOSS] = loss;
     free(w);
 }
@@ -120,7 +122,7 @@ void plot_training(const training_run *run, const run_history *history) {
          {{"training", AT_LOSS, BLUE},
           {"validation", AT_VALIDATION_LOSS, ORANGE},
           {"test", AT_TEST_LOSS, GREEN}},
-         .mark_title = run->settings->patience ? "best weights" : NULL,
+         .mark_title = run->settings->patience ? "best weights" : nullptr,
          .mark = trainer_figure(run->trainer, "best_epoch")},
         {"The batch size at which noise equals signal",
          {{"noise scale", AT_NOISE_SCALE, BLUE}, {"batch size", AT_BATCH_SIZE, GREY, true}},

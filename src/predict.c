@@ -43,7 +43,7 @@ static const char *csv_cell(const char *text) {
  * since readers of CSV pass over blank lines. */
 static void print_csv(const predictions *all, ptrdiff_t row) {
     const size_t count = all->values ? all->outputs : 0;
-    if (row < 0 && count + (all->classes != NULL) == 1)
+    if (row < 0 && count + (all->classes != nullptr) == 1)
         fputs("\"\"", stdout);
     if (row >= 0 && all->classes)
         fputs(all->names[all->classes[row]], stdout);
@@ -123,7 +123,7 @@ static int32_t *classify(const predictor *source, const data_file *data, size_t 
 
 int predict_command(arguments *given) {
     gdn_context *context = input_context(given);
-    predictor source = load_predictor(given->load, context, NULL);
+    predictor source = load_predictor(given->load, context, nullptr);
     const bool classifies = model_figure(source.model, "classes") > 0;
     const char *loss = spec_value(gdn_model_spec(source.model), "loss");
     if (given->probabilities && !classifies)
@@ -131,7 +131,7 @@ int predict_command(arguments *given) {
     if (given->probabilities && loss && !spec_is(loss, "auto|logistic"))
         die_usage("%s was trained with loss=%s, which gives no --probabilities", given->load, loss);
     data_file data;
-    input_read_like(given, given->data, NULL, false, source.model, context, &data);
+    input_read_like(given, given->data, nullptr, false, source.model, context, &data);
 
     predictions all = {&data, (size_t)model_figure(source.model, "outputs")};
     all.names = allocate(all.outputs, sizeof *all.names);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum { BAR_WIDTH = 24 };
-static const double SECONDS_BETWEEN_DRAWINGS = 0.1;
+static constexpr double SECONDS_BETWEEN_DRAWINGS = 0.1;
 
 progress_bar progress_open(bool quiet) {
     const char *terminal = getenv("TERM");

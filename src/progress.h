@@ -2,8 +2,6 @@
 #ifndef GDN_COMMAND_PROGRESS_H
 #define GDN_COMMAND_PROGRESS_H
 
-#include <stdbool.h>
-
 typedef struct {
     bool visible;
     double drawn_at;

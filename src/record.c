@@ -12,7 +12,7 @@ static void check(bool succeeded) {
         die("out of memory");
 }
 
-json_t *record_create(void) {
+json_t *record_create() {
     json_t *record = json_object();
     check(record);
     return record;

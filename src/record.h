@@ -3,9 +3,8 @@
 #define GDN_COMMAND_RECORD_H
 
 #include <jansson.h>
-#include <stdbool.h>
 
-json_t *record_create(void);
+json_t *record_create();
 
 /* Each takes over `value`. Keys and texts may be any bytes: those that are not UTF-8 are read as
  * Latin-1. A number that is not finite, and a NULL text, become null. */

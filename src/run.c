@@ -48,7 +48,7 @@ double run_example_cost(const training_run *run) {
 static void hold_out(training_run *run) {
     const data_file *data = run->data;
     const size_t examples = input_examples(data), seed = whole_or(seed_of(run->settings), 0);
-    const double share = strtod(run->settings->holdout, NULL);
+    const double share = strtod(run->settings->holdout, nullptr);
     const bool by_class = data->labels && !data->starts;
     size_t *left = allocate(data->classes + 1, sizeof *left);
     size_t *wanted = allocate(data->classes + 1, sizeof *wanted);
@@ -122,13 +122,14 @@ gdn_objective *run_objective_on(gdn_model *model, data_file *data) {
 }
 
 static const char *trainer_spec(const arguments *settings) {
-    const char *words[][2] = {{"epochs", settings->epochs},
-                              {"batch", settings->batch},
-                              {"order", settings->order},
-                              {"patience", settings->patience},
-                              {"seed", seed_of(settings)},
-                              {"noise", settings->noise && !run_uses_solver(settings) ? "1" : NULL},
-                              {"xi_every", settings->xi_every}};
+    const char *words[][2] = {
+        {"epochs", settings->epochs},
+        {"batch", settings->batch},
+        {"order", settings->order},
+        {"patience", settings->patience},
+        {"seed", seed_of(settings)},
+        {"noise", settings->noise && !run_uses_solver(settings) ? "1" : nullptr},
+        {"xi_every", settings->xi_every}};
     const char *spec = settings->trainer ? settings->trainer : "";
     for (size_t i = 0; i < COUNT(words); i++) {
         if (spec_value(settings->trainer, words[i][0]))
@@ -162,5 +163,5 @@ void run_close(training_run *run) {
     gdn_objective_destroy(run->validation);
     gdn_objective_destroy(run->objective);
     gdn_model_destroy(run->model);
-    *run = (training_run){0};
+    *run = (training_run){};
 }

@@ -9,7 +9,7 @@ static const char *item_of(const option *which) {
 }
 
 static bool holds(const gdn_archive *archive, const char *name) {
-    return gdn_archive_describe(archive, name, NULL, NULL, NULL, NULL) == GDN_OK;
+    return gdn_archive_describe(archive, name, nullptr, nullptr, nullptr, nullptr) == GDN_OK;
 }
 
 /* So that a default and the same value spelled out are saved, and compared, alike. */
@@ -21,7 +21,7 @@ static arguments with_defaults(arguments settings) {
 
 static gdn_archive *archive_of(const arguments *settings) {
     gdn_archive *archive;
-    require(gdn_archive_create(NULL, &archive));
+    require(gdn_archive_create(nullptr, &archive));
     const arguments all = with_defaults(*settings);
     const option *next;
     for (size_t i = 0; (next = option_at(i)); i++)
@@ -31,7 +31,7 @@ static gdn_archive *archive_of(const arguments *settings) {
 }
 
 static arguments settings_in(const gdn_archive *archive) {
-    arguments settings = {0};
+    arguments settings = {};
     const option *next;
     const char *text;
     for (size_t i = 0; (next = option_at(i)); i++)
@@ -55,7 +55,7 @@ static void give_plain_schema(gdn_model *model, gdn_context *context) {
     const char *spec = formatted("columns=%.0f index_base=1", model_figure(model, "inputs"));
     require(gdn_schema_create(context, spec, &schema));
     for (size_t c = 0; c < (size_t)model_figure(model, "classes"); c++)
-        require(gdn_schema_add(schema, GDN_NAMES_LABELS, formatted("%zu", c), NULL));
+        require(gdn_schema_add(schema, GDN_NAMES_LABELS, formatted("%zu", c), nullptr));
     require(gdn_model_set_schema(model, schema));
     gdn_schema_destroy(schema);
 }
@@ -63,7 +63,7 @@ static void give_plain_schema(gdn_model *model, gdn_context *context) {
 predictor load_predictor(const char *path, gdn_context *context, arguments *settings) {
     gdn_archive *archive;
     require(gdn_archive_load(context, path, &archive));
-    predictor source = {0};
+    predictor source = {};
     if (holds(archive, "bag"))
         require(gdn_archive_read_ensemble(archive, "bag", &source.bag));
     const char *name = source.bag ? "bag_shape" : "model";
@@ -155,7 +155,8 @@ void resume_checkpoint(const gdn_archive *checkpoint, fingerprints data, trainin
     require(gdn_archive_read_array(checkpoint, "run.losses", GDN_F64, COUNT(history->losses),
                                    history->losses));
     size_t values;
-    if (gdn_archive_describe(checkpoint, "run.points", NULL, NULL, &values, NULL) != GDN_OK)
+    if (gdn_archive_describe(checkpoint, "run.points", nullptr, nullptr, &values, nullptr) !=
+        GDN_OK)
         return;
     history->count = values / POINT_FIGURES;
     history->points = allocate(history->count, sizeof *history->points);

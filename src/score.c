@@ -59,7 +59,7 @@ void score_test(const predictor *source, const data_file *test, json_t *record) 
         return;
     double f1;
     const gdn_status status =
-        gdn_model_score_chunks(source->model, test->dataset, 0, NULL, NULL, NULL, &f1);
+        gdn_model_score_chunks(source->model, test->dataset, 0, nullptr, nullptr, nullptr, &f1);
     if (status == GDN_E_UNDEFINED) /* the labels do not mark chunks */
         return;
     require(status);

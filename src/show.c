@@ -66,8 +66,9 @@ static double *weights_of(const predictor *source) {
 static void rank(const gdn_model *model, const double *w, ranking *top) {
     const bool network = model_figure(model, "layers") > 1;
     size_t first, rows, columns;
-    for (size_t s = 0; gdn_model_segment(model, s, NULL, &first, &rows, &columns, NULL) == GDN_OK &&
-                       (s == 0 || !network);
+    for (size_t s = 0;
+         gdn_model_segment(model, s, nullptr, &first, &rows, &columns, nullptr) == GDN_OK &&
+         (s == 0 || !network);
          s++)
         for (size_t row = 0; row < rows; row++) {
             const double *values = w + first + row * columns;
@@ -85,7 +86,7 @@ static void rank(const gdn_model *model, const double *w, ranking *top) {
 static json_t *describe_weight(const gdn_model *model, weight one) {
     size_t columns;
     int32_t is_bias;
-    require(gdn_model_segment(model, one.segment, NULL, NULL, NULL, &columns, &is_bias));
+    require(gdn_model_segment(model, one.segment, nullptr, nullptr, nullptr, &columns, &is_bias));
     const bool network = model_figure(model, "layers") > 1;
     json_t *line = record_create();
     record_number(line, network ? "norm" : "weight", one.value);
@@ -108,7 +109,7 @@ static json_t *describe(const predictor *source, const arguments *settings) {
     if (source->bag)
         record_count(record, "members", ensemble_figure(source->bag, "members"));
     if (settings->model)
-        record_text(record, "options", arguments_spell(settings, NULL));
+        record_text(record, "options", arguments_spell(settings, nullptr));
     record_text(record, "dtype", model_figure(model, "dtype") == GDN_F64 ? "f64" : "f32");
     record_count(record, "inputs", model_figure(model, "inputs"));
     record_set(record, "standardized", json_boolean(schema_figure(schema, "scale") == 1));
@@ -138,7 +139,7 @@ static void print_for_people(json_t *record) {
 
 int show_command(arguments *given) {
     arguments settings;
-    predictor source = load_predictor(given->load, NULL, &settings);
+    predictor source = load_predictor(given->load, nullptr, &settings);
     json_t *record = describe(&source, &settings);
     const double most =
         fmin((double)whole_or(given->top, USUAL_TOP), model_figure(source.model, "n"));

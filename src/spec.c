@@ -11,7 +11,7 @@ const char *spec_part(const char *text, const char *separator, size_t index) {
         if ((text = strstr(text, separator)))
             text += strlen(separator);
     if (!text)
-        return NULL;
+        return nullptr;
     const char *end = strstr(text, separator);
     return end ? formatted("%.*s", (int)(end - text), text) : text;
 }
@@ -30,10 +30,8 @@ typedef struct {
     bool found;
 } kind_search;
 
-static gdn_status look_for_kind(void *user, const char *noun, const char *kind, const char *key,
-                                const char *default_value, const char *allowed, int32_t live,
-                                const char *help) {
-    (void)noun, (void)key, (void)default_value, (void)allowed, (void)live, (void)help;
+static gdn_status look_for_kind(void *user, const char *, const char *kind, const char *,
+                                const char *, const char *, int32_t, const char *) {
     kind_search *search = user;
     search->found |= *kind && strcmp(kind, search->kind) == 0;
     return GDN_OK;
@@ -46,8 +44,8 @@ bool spec_is_of(const char *spec, const char *noun) {
 }
 
 const char *spec_value(const char *spec, const char *key) {
-    const char *word = spec ? strstr(formatted(" %s", spec), formatted(" %s=", key)) : NULL;
-    return word ? spec_part(strchr(word, '=') + 1, " ", 0) : NULL;
+    const char *word = spec ? strstr(formatted(" %s", spec), formatted(" %s=", key)) : nullptr;
+    return word ? spec_part(strchr(word, '=') + 1, " ", 0) : nullptr;
 }
 
 const char *spec_with(const char *spec, const char *key, const char *value) {
@@ -80,5 +78,5 @@ const char *spec_alternative(const char *spec, size_t index) {
             return picked;
         index -= combinations;
     }
-    return NULL;
+    return nullptr;
 }

@@ -2,7 +2,6 @@
 #ifndef GDN_COMMAND_SPEC_H
 #define GDN_COMMAND_SPEC_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* The first word. A NULL spec has the kind "". */

@@ -114,7 +114,7 @@ static void start_or_resume(training *job, fingerprints data, run_history *histo
     }
     resume_checkpoint(job->checkpoint, data, run, history);
     gdn_archive_destroy(job->checkpoint);
-    job->checkpoint = NULL;
+    job->checkpoint = nullptr;
     if ((settings->noise && trainer_figure(run->trainer, "noise") == 0) ||
         (settings->xi_every &&
          trainer_figure(run->trainer, "xi_every") != (double)whole_or(settings->xi_every, 0)))
@@ -148,7 +148,7 @@ static void finish(training *job, const predictor *trained) {
     if (settings->json) {
         record_text(job->result, "model", settings->model);
         record_text(job->result, "optimizer", settings->optimizer);
-        record_text(job->result, "options", arguments_spell(settings, NULL));
+        record_text(job->result, "options", arguments_spell(settings, nullptr));
         record_print(job->result);
     } else {
         record_print_list(job->result);
@@ -174,25 +174,26 @@ static const char *judge(const training_run *run, const run_outcome *outcome,
         return "the objective is not finite";
     require(status);
     if (outcome->signal || !gdn_trainer_optimizer(run->trainer))
-        return NULL;
+        return nullptr;
     return why_diverged(run, history);
 }
 
 static int train_one(training *job) {
     const arguments *settings = &job->settings;
     const training_run *run = &job->run;
-    fingerprints data = {0};
+    fingerprints data = {};
     if (settings->checkpoint || settings->resume)
         data = (fingerprints){input_fingerprint(&job->data),
                               settings->validation ? input_fingerprint(&job->validation) : 0};
-    run_history history = {0};
+    run_history history = {};
     start_or_resume(job, data, &history);
     hint_on_speed(run);
-    const run_outcome outcome = watch_run(run, settings->test ? &job->test : NULL, data, &history);
+    const run_outcome outcome =
+        watch_run(run, settings->test ? &job->test : nullptr, data, &history);
 
     const char *checkpoint = settings->checkpoint ? settings->checkpoint
                              : outcome.signal     ? settings->resume
-                                                  : NULL;
+                                                  : nullptr;
     if (checkpoint && outcome.status == GDN_OK)
         save_checkpoint(checkpoint, run, &history, data);
     double objective = NAN;
@@ -235,7 +236,7 @@ static int train_bag(training *job) {
                                  (size_t)model_figure(run->model, "n"), run_weights(run->model)));
     const char *why = gdn_trainer_optimizer(run->trainer)
                           ? why_diverged(run, &(run_history){.losses = {first_loss}})
-                          : NULL;
+                          : nullptr;
     if (!why) {
         json_object_clear(job->result);
         record_count(job->result, "members", (double)whole_or(settings->bag, 0));

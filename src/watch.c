@@ -14,10 +14,11 @@
 enum { MOST_LINES = 30 };
 
 /* Checkpoints come after each epoch and each minute, but take at most 5% of the time. */
-static const double LONGEST_UNSAVED = 60, WORK_PER_SAVE = 20;
+static constexpr double LONGEST_UNSAVED = 60;
+static constexpr double WORK_PER_SAVE = 20;
 
 /* The trainer reports after about this many multiplications: well under a millisecond. */
-static const double WORK_BETWEEN_REPORTS = 1e5;
+static constexpr double WORK_BETWEEN_REPORTS = 1e5;
 
 typedef struct {
     const training_run *run;
@@ -38,7 +39,7 @@ static volatile sig_atomic_t caught_signal, caught_at;
 /* A later signal ends the process. One that follows at once is only an echo, as when both the
  * process and its group are sent it. */
 static void catch_signal(int number) {
-    const sig_atomic_t now = (sig_atomic_t)(time(NULL) & 0xfffffff);
+    const sig_atomic_t now = (sig_atomic_t)(time(nullptr) & 0xfffffff);
     if (!caught_signal) {
         caught_signal = number;
         caught_at = now;
@@ -172,10 +173,10 @@ run_outcome watch_run(const training_run *run, const data_file *test, fingerprin
     require(gdn_trainer_set(run->trainer, "report", steps_between_reports(run)));
 
     const struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
 
-    run_outcome outcome = {0};
+    run_outcome outcome = {};
     watch.saved_at = watch.resumed_at = seconds_now();
     outcome.status = gdn_trainer_run(run->trainer, on_progress, &watch, &outcome.stop);
     outcome.seconds = watch.seconds + seconds_now() - watch.resumed_at;

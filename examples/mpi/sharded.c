@@ -36,7 +36,7 @@ int main(int count, char **arguments) {
     MPI_Init(&count, &arguments);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     gdn_context *context;
-    CHECK(gdn_context_create(NULL, &context));
+    CHECK(gdn_context_create(nullptr, &context));
     CHECK(gdn_mpi_bind(context, MPI_COMM_WORLD));
     gdn_objective *shard = make_shard(context, rank), *all;
     CHECK(gdn_objective_join(context, shard, &all));
@@ -45,10 +45,10 @@ int main(int count, char **arguments) {
     gdn_survey *survey;
     float w[N];
     double examples, sigma2;
-    CHECK(gdn_trainer_create(context, NULL, "lbfgs", all, &trainer));
-    CHECK(gdn_trainer_run(trainer, NULL, NULL, NULL));
+    CHECK(gdn_trainer_create(context, nullptr, "lbfgs", all, &trainer));
+    CHECK(gdn_trainer_run(trainer, nullptr, nullptr, nullptr));
     CHECK(gdn_trainer_result(trainer, GDN_F32, N, w));
-    CHECK(gdn_survey_create(all, NULL, GDN_F32, N, w, &survey));
+    CHECK(gdn_survey_create(all, nullptr, GDN_F32, N, w, &survey));
     CHECK(gdn_survey_get(survey, "examples", &examples));
     CHECK(gdn_survey_get(survey, "sigma2", &sigma2));
     if (rank == 0)

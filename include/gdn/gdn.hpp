@@ -1,4 +1,5 @@
-// gdn for C++17: a thin, header-only layer over the C interface, whose headers remain the manual.
+// gdn for C++17 and later: a thin, header-only layer over the C interface, whose headers remain the
+// manual.
 //
 //     std::vector<float> w(n), g(n);
 //     gdn::optimizer adam("adam lr=1e-3", w);

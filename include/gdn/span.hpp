@@ -8,6 +8,9 @@
 #include <iterator>
 #include <type_traits>
 #include <vector>
+#if __cplusplus >= 202002L
+#include <ranges>
+#endif
 
 namespace gdn {
 
@@ -20,9 +23,18 @@ using value = std::remove_const_t<element<Range>>;
 
 // In the signature of what takes only ranges of float or double that `Void *` can point to.
 template <typename Range, typename Void = const void>
-using if_real = std::enable_if_t<(
-    std::is_same_v<value<Range>, float> ||
-    std::is_same_v<value<Range>, double>)&&std::is_convertible_v<element<Range> *, Void *>>;
+using if_real = std::enable_if_t<(std::is_same_v<value<Range>, float> ||
+                                  std::is_same_v<value<Range>, double>) &&
+                                 std::is_convertible_v<element<Range> *, Void *>>;
+
+// Whether the elements outlive the expression that names the range.
+template <typename Range>
+constexpr bool lasts =
+#if __cplusplus >= 202002L
+    std::ranges::borrowed_range<Range>;
+#else
+    std::is_lvalue_reference_v<Range>;
+#endif
 
 template <typename T>
 constexpr gdn_dtype dtype_of() {
@@ -55,7 +67,8 @@ private:
     const char *characters_;
 };
 
-// As much of C++20's std::span as is needed. Wrap a bare pointer as gdn::span(pointer, n).
+// A std::span for hosts that are still on C++17; from C++20 on, each converts to the other. Wrap a
+// bare pointer as gdn::span(pointer, n).
 template <typename T>
 class span {
 public:
@@ -184,7 +197,7 @@ struct borrowed : View {
     borrowed() = default;
     template <typename T>
     borrowed(span<T> part) : View(part) {}
-    template <typename Range, typename = std::enable_if_t<std::is_lvalue_reference_v<Range>,
+    template <typename Range, typename = std::enable_if_t<detail::lasts<Range>,
                                                           detail::element<Range>>>
     borrowed(Range &&range) // NOLINT(bugprone-forwarding-reference-overload)
         : View(range) {}
@@ -201,5 +214,12 @@ inline size_t rows_of(size_t n, size_t columns) {
 } // namespace detail
 
 } // namespace gdn
+
+#if __cplusplus >= 202002L
+template <typename T>
+inline constexpr bool std::ranges::enable_borrowed_range<gdn::span<T>> = true;
+template <typename T>
+inline constexpr bool std::ranges::enable_view<gdn::span<T>> = true;
+#endif
 
 #endif

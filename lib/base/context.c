@@ -12,13 +12,13 @@ static const gdn_option options[] = {
     [ISA] = {"isa", 0, 0, 0, GDN_CHOICE,
              "the kernels' instruction set; auto is the widest that the CPU has",
              "auto|baseline|avx2|avx512"},
-    {0}};
+    {}};
 
 const gdn_family gdn_context_family = {"context", "Allocator, threads and all-reduce.", options,
-                                       NULL};
+                                       nullptr};
 
 /* By feature bits, never by model name, so that a CPU newer than this code gets its best. */
-static gdn_isa widest_isa(void) {
+static gdn_isa widest_isa() {
 #ifdef __x86_64__
     __builtin_cpu_init();
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
@@ -32,7 +32,7 @@ static gdn_isa widest_isa(void) {
 #endif
 }
 
-static size_t usable_cpus(void) {
+static size_t usable_cpus() {
     cpu_set_t cpus;
     const size_t count = sched_getaffinity(0, sizeof cpus, &cpus) ? 1 : (size_t)CPU_COUNT(&cpus);
     return count < GDN_MAX_THREADS ? count : GDN_MAX_THREADS;
@@ -92,8 +92,8 @@ gdn_status gdn_context_get(const gdn_context *context, const char *key, double *
                                     {"isa", gdn_context_isa(context)},
                                     {"rank", context ? (double)context->rank : 0},
                                     {"ranks", context ? (double)context->ranks : 1},
-                                    {0}};
-    return gdn_settings_get(NULL, readings, key, value);
+                                    {}};
+    return gdn_settings_get(nullptr, readings, key, value);
 }
 
 static gdn_status check_settable(const gdn_context *context, const char *part, bool already_set) {

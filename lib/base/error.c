@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static _Thread_local char message[GDN_MESSAGE_SIZE];
+static thread_local char message[GDN_MESSAGE_SIZE];
 
 void gdn_set_message(const char *format, ...) {
     char draft[GDN_MESSAGE_SIZE];
@@ -16,7 +16,7 @@ void gdn_set_message(const char *format, ...) {
     memcpy(message, draft, text.length + 1);
 }
 
-const char *gdn_last_error(void) {
+const char *gdn_last_error() {
     return message;
 }
 
@@ -33,7 +33,7 @@ const char *gdn_stop_name(gdn_stop stop) {
     return stop >= 0 && stop < (int)GDN_COUNT(names) ? names[stop] : "unknown";
 }
 
-const char *gdn_version(void) {
+const char *gdn_version() {
     return GDN_VERSION;
 }
 

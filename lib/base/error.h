@@ -4,14 +4,12 @@
 
 #include <gdn/status.h>
 
-#include <stdbool.h>
-
 enum { GDN_MESSAGE_SIZE = 512 };
 
 #define GDN_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Sets this thread's message. The arguments may include gdn_last_error(), to add context to it. */
-__attribute__((format(printf, 1, 2), cold)) void gdn_set_message(const char *format, ...);
+[[gnu::format(printf, 1, 2), gnu::cold]] void gdn_set_message(const char *format, ...);
 
 /* Sets the message and yields the status: return GDN_FAIL(GDN_E_STATE, "no reference yet"). */
 #define GDN_FAIL(status, ...) (gdn_set_message(__VA_ARGS__), (gdn_status)(status))
@@ -35,7 +33,7 @@ __attribute__((format(printf, 1, 2), cold)) void gdn_set_message(const char *for
 #define GDN_NEED_OUT(out)                                                                          \
     do {                                                                                           \
         GDN_NEED(out);                                                                             \
-        *(out) = NULL;                                                                             \
+        *(out) = nullptr;                                                                          \
     } while (0)
 
 static inline size_t gdn_dtype_size(gdn_dtype dtype) {

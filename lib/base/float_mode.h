@@ -17,7 +17,7 @@ static inline void gdn_float_leave(gdn_float_mode caller) {
     __asm__ volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
 }
 
-static inline gdn_float_mode gdn_float_enter(void) {
+static inline gdn_float_mode gdn_float_enter() {
     enum { FLAGS = 0x3f, FLUSH_TO_NEAREST_WITHOUT_TRAPS = 0x9fc0 };
     uint32_t mxcsr;
     __asm__ volatile("stmxcsr %0" : "=m"(mxcsr) : : "memory");
@@ -34,7 +34,7 @@ static inline void gdn_float_leave(gdn_float_mode caller) {
                      : "memory");
 }
 
-static inline gdn_float_mode gdn_float_enter(void) {
+static inline gdn_float_mode gdn_float_enter() {
     enum { FLUSH_TO_NEAREST_WITHOUT_TRAPS = 1 << 24 };
     gdn_float_mode caller;
     __asm__ volatile("mrs %0, fpcr; mrs %1, fpsr"
@@ -56,7 +56,7 @@ static inline void gdn_float_end_scope(const gdn_float_mode *caller) {
 /* The rest of the block runs in the kernels' mode, so it must call no callback or allocator. Its
  * results must be stored before it ends, or the compiler may compute them later. */
 #define GDN_FLOAT_SCOPE                                                                            \
-    __attribute__((cleanup(gdn_float_end_scope), unused)) const gdn_float_mode scope_caller =      \
+    [[gnu::cleanup(gdn_float_end_scope), maybe_unused]] const gdn_float_mode scope_caller =        \
         gdn_float_enter()
 
 #endif

@@ -33,7 +33,7 @@ static char *align_up(char *address, size_t alignment) {
 static gdn_block *allocate(gdn_context *context, size_t count, size_t size, size_t serial) {
     if (size && count > SIZE_MAX / 2 / size) {
         gdn_set_message("out of memory: %zu items of %zu bytes cannot exist", count, size);
-        return NULL;
+        return nullptr;
     }
     const size_t bytes = count * size;
     const size_t shift = bytes >= STAGGER_FROM ? serial * STAGGER % PAGE : 0;
@@ -43,7 +43,7 @@ static gdn_block *allocate(gdn_context *context, size_t count, size_t size, size
         custom ? context->allocate(context->allocator.user, total) : calloc(1, total);
     if (!allocation) {
         gdn_set_message("out of memory for %zu bytes", bytes);
-        return NULL;
+        return nullptr;
     }
     char *memory = align_up(allocation + sizeof(gdn_block), LINE) + shift;
     if (custom) {
@@ -69,9 +69,9 @@ static void deallocate(gdn_context *context, gdn_block *block) {
 void *gdn_handle_create(gdn_context *context, size_t size, void (*finish)(void *handle)) {
     gdn_block *block = allocate(context, 1, size, 0);
     if (!block)
-        return NULL;
+        return nullptr;
     gdn_handle *handle = (gdn_handle *)(block + 1);
-    *handle = (gdn_handle){1, gdn_context_retain(context), finish, NULL, 0};
+    *handle = (gdn_handle){1, gdn_context_retain(context), finish, nullptr, 0};
     return handle;
 }
 
@@ -101,7 +101,7 @@ void *gdn_own(void *handle, size_t count, size_t size) {
     gdn_handle *self = handle;
     gdn_block *block = allocate(self->context, count, size, ++self->allocations);
     if (!block)
-        return NULL;
+        return nullptr;
     block->next = self->blocks;
     if (block->next)
         block->next->previous = block;

@@ -21,7 +21,7 @@ void *gdn_handle_create(gdn_context *context, size_t size, void (*finish)(void *
 
 /* A handle that only owns memory, for the length of a call. */
 static inline gdn_handle *gdn_scratch_create(gdn_context *context) {
-    return gdn_handle_create(context, sizeof(gdn_handle), NULL);
+    return gdn_handle_create(context, sizeof(gdn_handle), nullptr);
 }
 
 /* Both take NULL. The count is not part of a handle's value, so a const one may be retained. */

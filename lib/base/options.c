@@ -10,7 +10,7 @@ typedef struct {
     size_t length;
 } word;
 
-static const gdn_option no_options[] = {{0}};
+static const gdn_option no_options[] = {{}};
 
 static word whole_word(const char *string) {
     return (word){string, strlen(string)};
@@ -42,7 +42,8 @@ static const gdn_option *shared_options(const gdn_settings *settings) {
 }
 
 static const gdn_option *own_options(const gdn_settings *settings) {
-    const gdn_kind *kind = settings->family->kind ? settings->family->kind(settings->kind) : NULL;
+    const gdn_kind *kind =
+        settings->family->kind ? settings->family->kind(settings->kind) : nullptr;
     return kind && kind->options ? kind->options : no_options;
 }
 
@@ -65,7 +66,7 @@ static place find_option(const gdn_settings *settings, word key) {
             if (same_word(key, whole_word(table[i].key)))
                 return (place){&table[i], own, i};
     }
-    return (place){0};
+    return (place){};
 }
 
 static const char *hint_for(const gdn_family *family, word unknown) {
@@ -199,7 +200,7 @@ static gdn_status parse_pair(gdn_settings *settings, word pair, uint32_t seen[2]
     const word key = {pair.begin, equals ? (size_t)(equals - pair.begin) : pair.length};
     const place at = find_option(settings, key);
     if (!at.option)
-        return unknown_key(settings, NULL, key);
+        return unknown_key(settings, nullptr, key);
     if (!equals)
         return GDN_FAIL(GDN_E_ARGUMENT, "%s: write %s=VALUE, without spaces",
                         gdn_settings_name(settings), at.option->key);
@@ -283,7 +284,7 @@ gdn_status gdn_settings_get(const gdn_settings *settings, const gdn_reading *rea
         *value = reading->value;
         return GDN_OK;
     }
-    const place at = settings ? find_option(settings, whole_word(key)) : (place){0};
+    const place at = settings ? find_option(settings, whole_word(key)) : (place){};
     if (!at.option)
         return unknown_key(settings, readings, whole_word(key));
     if (at.option->flags & GDN_LIST)
@@ -296,7 +297,7 @@ gdn_status gdn_settings_set(gdn_settings *settings, const char *key, double valu
     GDN_NEED(key);
     const place at = find_option(settings, whole_word(key));
     if (!at.option)
-        return unknown_key(settings, NULL, whole_word(key));
+        return unknown_key(settings, nullptr, whole_word(key));
     if (!(at.option->flags & GDN_LIVE))
         return GDN_FAIL(GDN_E_STATE, "%s: %s can be given only in the spec",
                         gdn_settings_name(settings), key);

@@ -18,7 +18,7 @@ enum {
 };
 
 /* The largest whole number that an option holds exactly. */
-#define GDN_WHOLE_MAX 9007199254740991.0
+static constexpr double GDN_WHOLE_MAX = 9007199254740991.0;
 
 /* Such a number as an integer. Clang's direct cast to an unsigned type raises FE_INEXACT. */
 static inline uint64_t gdn_integer(double value) {

@@ -38,7 +38,7 @@ struct gdn_pool {
     worker workers[]; /* entry 0 stands for the caller */
 };
 
-static void relax(void) {
+static void relax() {
 #ifdef __x86_64__
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
@@ -77,7 +77,7 @@ static void *serve(void *opaque) {
     for (;;) {
         await(pool, &self->assigned, 1);
         if (!pool->task)
-            return NULL;
+            return nullptr;
         pool->task(pool->job, self->index);
         atomic_store(&self->assigned, 0);
         wake_sleepers(pool);
@@ -96,10 +96,10 @@ static void start(gdn_pool *pool) {
     for (pool->started = 1; pool->started < pool->threads; pool->started++) {
         worker *next = &pool->workers[pool->started];
         *next = (worker){.pool = pool, .index = pool->started};
-        if (pthread_create(&next->thread, NULL, serve, next) != 0)
+        if (pthread_create(&next->thread, nullptr, serve, next) != 0)
             break;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 static void assign(gdn_pool *pool, size_t count, gdn_task_fn task, void *job) {
@@ -126,9 +126,9 @@ gdn_status gdn_pool_create(size_t threads, gdn_pool **out) {
 
 void gdn_pool_destroy(gdn_pool *pool) {
     if (pool && pool->process == getpid()) {
-        assign(pool, pool->started, NULL, NULL);
+        assign(pool, pool->started, nullptr, nullptr);
         for (size_t i = 1; i < pool->started; i++)
-            pthread_join(pool->workers[i].thread, NULL);
+            pthread_join(pool->workers[i].thread, nullptr);
     }
     free(pool);
 }

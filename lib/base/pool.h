@@ -4,8 +4,6 @@
 
 #include <gdn/context.h>
 
-#include <stdbool.h>
-
 typedef struct gdn_pool gdn_pool;
 
 /* `threads` counts the caller's, so one fewer are started. */

@@ -36,11 +36,11 @@ static gdn_status find_first_failure(gdn_context *ranks, bool failed, size_t *fi
 
 /* A sum is all that a context can do, so one rank gives the bytes and the rest give zeros. */
 static gdn_status spread_failure(gdn_context *ranks, gdn_status status) {
-    char message[GDN_MESSAGE_SIZE] = {0};
+    char message[GDN_MESSAGE_SIZE] = {};
     memcpy(message, gdn_last_error(), strnlen(gdn_last_error(), sizeof message - 1));
     size_t first;
     GDN_TRY(find_first_failure(ranks, status != GDN_OK, &first));
-    double news[GDN_MESSAGE_SIZE + 1] = {0};
+    double news[GDN_MESSAGE_SIZE + 1] = {};
     if (ranks->rank == first) {
         for (size_t i = 0; i < GDN_MESSAGE_SIZE; i++)
             news[i] = (signed char)message[i];
@@ -81,7 +81,7 @@ gdn_status gdn_ranks_meet(gdn_context *ranks, gdn_status status, gdn_errand erra
 
 /* Callers may have put words before the message, and so cut off its end. */
 static bool came_from_meeting(const gdn_context *ranks, gdn_status status) {
-    char start[48] = {0};
+    char start[48] = {};
     memcpy(start, ranks->shared_message, sizeof start - 1);
     return status != GDN_OK && ranks->shared_status != GDN_OK && strstr(gdn_last_error(), start);
 }
@@ -89,7 +89,7 @@ static bool came_from_meeting(const gdn_context *ranks, gdn_status status) {
 gdn_status gdn_ranks_conclude(gdn_context *ranks, gdn_status status) {
     if (!ranks || came_from_meeting(ranks, status))
         return status;
-    return gdn_ranks_meet(ranks, status, CONCLUDING, NULL);
+    return gdn_ranks_meet(ranks, status, CONCLUDING, nullptr);
 }
 
 gdn_status gdn_ranks_after_progress(gdn_context *ranks, gdn_status returned, int32_t *cancel) {

@@ -41,7 +41,7 @@ gdn_status gdn_ranks_after_progress(gdn_context *ranks, gdn_status returned, int
         const gdn_status everywhere = gdn_ranks_conclude(ranks, create);                           \
         if (everywhere != GDN_OK) {                                                                \
             gdn_release(*(out));                                                                   \
-            *(out) = NULL;                                                                         \
+            *(out) = nullptr;                                                                      \
         }                                                                                          \
         return everywhere;                                                                         \
     } while (0)

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-_Static_assert(sizeof(size_t) == sizeof(uint64_t), "sizes are saved as 64-bit numbers");
+static_assert(sizeof(size_t) == sizeof(uint64_t), "sizes are saved as 64-bit numbers");
 
 size_t gdn_element_size(int type) {
     return type == GDN_U8 || type == GDN_TEXT ? 1 : type == GDN_F32 || type == GDN_I32 ? 4 : 8;
 }
 
 gdn_status gdn_state_create(gdn_context *context, bool borrows, gdn_state **out) {
-    *out = gdn_handle_create(context, sizeof **out, NULL);
+    *out = gdn_handle_create(context, sizeof **out, nullptr);
     if (!*out)
         return GDN_E_MEMORY;
     (*out)->borrows = borrows;
@@ -23,7 +23,7 @@ const gdn_entry *gdn_state_find(const gdn_state *state, const char *name) {
         if (strncmp(full, state->scope, scope_length) == 0 && !strcmp(full + scope_length, name))
             return &state->entries[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static gdn_status check_name_fits(const gdn_state *state, const char *name) {

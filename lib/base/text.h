@@ -3,7 +3,6 @@
 #define GDN_BASE_TEXT_H
 
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 /* A string that grows within a fixed buffer, and is cut where that ends. */
@@ -13,9 +12,9 @@ typedef struct {
 } gdn_text;
 
 gdn_text gdn_text_on(char *buffer, size_t size);
-__attribute__((format(printf, 2, 3))) void gdn_text_add(gdn_text *text, const char *format, ...);
-__attribute__((format(printf, 2, 0))) void gdn_text_add_list(gdn_text *text, const char *format,
-                                                             va_list arguments);
+[[gnu::format(printf, 2, 3)]] void gdn_text_add(gdn_text *text, const char *format, ...);
+[[gnu::format(printf, 2, 0)]] void gdn_text_add_list(gdn_text *text, const char *format,
+                                                     va_list arguments);
 
 /* Adds `item`, after a comma unless the text is empty. */
 void gdn_text_add_item(gdn_text *text, const char *item);

@@ -10,12 +10,12 @@
 static cntx_t *context_for(gdn_isa isa) {
     bli_init();
     if (isa == GDN_ISA_BASELINE)
-        return NULL;
+        return nullptr;
     const arch_t family = isa == GDN_ISA_AVX512 ? BLIS_ARCH_SKX : BLIS_ARCH_HASWELL;
 #if defined(BLIS_VERSION_MAJOR) && BLIS_VERSION_MAJOR >= 2
     return (cntx_t *)bli_gks_lookup_id(family);
 #else
-    return bli_gks_lookup_id(family) ? (cntx_t *)bli_gks_lookup_nat_cntx(family) : NULL;
+    return bli_gks_lookup_id(family) ? (cntx_t *)bli_gks_lookup_nat_cntx(family) : nullptr;
 #endif
 }
 
@@ -47,7 +47,7 @@ void gdn_blis_multiply(gdn_isa isa, gdn_dtype dtype, const gdn_product *product)
 }
 
 void gdn_blis_warm(gdn_isa isa, gdn_dtype dtype) {
-    const double zeros[4] = {0};
+    const double zeros[4] = {};
     double result[4];
     const gdn_matrix square = {zeros, 2, false};
     gdn_blis_multiply(isa, dtype, &(gdn_product){2, 2, 2, square, square, result, 2});

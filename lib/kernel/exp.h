@@ -57,7 +57,7 @@ GDN_INLINE vreal exp_parts(vreal x, vreal *power) {
 GDN_INLINE vreal vector_exp(vreal x) {
     vreal power;
     const vreal q = exp_parts(vector_clamp(x, EXP_LIMIT), &power);
-    return vector_select(x < -EXP_LIMIT, (vreal){0}, vector_multiply_add(power, q, power));
+    return vector_select(x < -EXP_LIMIT, (vreal){}, vector_multiply_add(power, q, power));
 }
 
 GDN_INLINE vreal vector_sigmoid(vreal x) {

@@ -92,9 +92,9 @@ GDN_INLINE real vector_largest(vreal v) {
 /* A bit for each lane that is not 0. */
 GDN_INLINE uint64_t vector_nonzeros(vreal v) {
 #if defined(__AVX512F__) && GDN_BITS == 32
-    return _mm512_cmp_ps_mask(v, (vreal){0}, _CMP_NEQ_UQ);
+    return _mm512_cmp_ps_mask(v, (vreal){}, _CMP_NEQ_UQ);
 #elif defined(__AVX512F__)
-    return _mm512_cmp_pd_mask(v, (vreal){0}, _CMP_NEQ_UQ);
+    return _mm512_cmp_pd_mask(v, (vreal){}, _CMP_NEQ_UQ);
 #elif defined(__AVX2__)
     return (uint64_t)REAL_INTRINSIC(_mm256_movemask)((vreal)(v != 0));
 #else

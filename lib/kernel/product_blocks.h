@@ -68,7 +68,7 @@ GDN_INLINE void load_sums(const block *part, size_t row, size_t vectors, vreal *
     if (!part->start) {
         GDN_UNROLL
         for (size_t v = 0; v < vectors; v++)
-            sums[v] = (vreal){0};
+            sums[v] = (vreal){};
         return;
     }
     const real *from = part->start + row * part->start_stride;
@@ -137,10 +137,10 @@ static void tiles(const block *part, lookahead *next) {
 /* As nonzeros_along, for `count` rows of a transposed A, which lie side by side. */
 GDN_INLINE void nonzeros_down(const real *a, size_t stride, size_t depth, size_t count,
                               uint64_t found[LANES]) {
-    typedef uint32_t vhalves __attribute__((vector_size(LANES * 4)));
+    typedef uint32_t vhalves [[gnu::vector_size(LANES * 4)]];
     vhalves halves[2];
     for (size_t half = 0; half < 2; half++) {
-        vhalves bits = {0};
+        vhalves bits = {};
         for (size_t k = gdn_min_size(depth, 32 * half + 32); k-- > 32 * half;)
             bits += bits -
                     __builtin_convertvector(vector_load_up_to(a + k * stride, count) != 0, vhalves);

@@ -76,7 +76,7 @@ GDN_INLINE block block_at(const gdn_product *p, size_t k, size_t j, size_t deep,
                    .depth = gdn_min_size(deep, p->depth - k),
                    .a = element(p->a, 0, k),
                    .b = element(p->b, k, j),
-                   .start = start ? start + j : NULL,
+                   .start = start ? start + j : nullptr,
                    .c = (real *)p->c + j,
                    .a_down = p->a.transposed ? 1 : p->a.stride,
                    .a_across = p->a.transposed ? p->a.stride : 1,
@@ -90,15 +90,15 @@ static gdn_runs following_panel(const gdn_product *p, size_t k, size_t j, size_t
                                 size_t wide) {
     const bool across = j + wide < p->columns;
     if (!across && k + deep >= p->depth)
-        return (gdn_runs){0};
+        return (gdn_runs){};
     const block part = block_at(p, across ? k : k + deep, across ? j + wide : 0, deep, wide);
-    return p->b.transposed ? (gdn_runs){part.b, NULL, part.b_stride, part.depth, part.columns}
-                           : (gdn_runs){part.b, NULL, part.b_stride, part.columns, part.depth};
+    return p->b.transposed ? (gdn_runs){part.b, nullptr, part.b_stride, part.depth, part.columns}
+                           : (gdn_runs){part.b, nullptr, part.b_stride, part.columns, part.depth};
 }
 
 static void by_panels(const gdn_product *p, bool skipping) {
     enum { UNCACHED_BYTES = 4 << 20 };
-    _Alignas(64) real panel[PANEL_VECTORS * LANES];
+    alignas(64) real panel[PANEL_VECTORS * LANES];
     const size_t wide = skipping ? even_width(p->columns, LINE_VECTORS) : TILE_VECTORS * LANES;
     /* A wide B that is read in place goes a few rows at a time, which the processor can foresee. */
     const bool streaming =
@@ -106,7 +106,7 @@ static void by_panels(const gdn_product *p, bool skipping) {
     const size_t line_depth = wide <= DEEP_LINE_VECTORS * LANES ? LINE_DEPTH : LINE_DEPTH / 2;
     const size_t deep = skipping ? line_depth : streaming ? STREAMING_DEPTH : TILE_DEPTH;
     const bool uncached = !streaming && p->depth * p->columns * sizeof(real) > UNCACHED_BYTES;
-    lookahead next = {0};
+    lookahead next = {};
     if (p->wanted)
         next = lookahead_of(*p->wanted,
                             p->rows * ((p->depth - 1) / deep + 1) * ((p->columns - 1) / wide + 1));
@@ -163,8 +163,8 @@ static void by_flipping(const gdn_product *p, bool skipping) {
         for (size_t j = 0; j < p->columns; j += GDN_SPARE_ROWS) {
             gdn_product part = flipped(p, i, j, gdn_min_size(tall, p->rows - i),
                                        gdn_min_size(GDN_SPARE_ROWS, p->columns - j));
-            const gdn_runs target = {(real *)p->c + i * p->stride + j, NULL, p->stride, part.rows,
-                                     part.columns};
+            const gdn_runs target = {(real *)p->c + i * p->stride + j, nullptr, p->stride,
+                                     part.rows, part.columns};
             part.wanted = &target;
             by_panels(&part, skipping);
             flip_back(*p, i, j, part);

@@ -25,7 +25,7 @@
 #define GDN_JOIN(a, b) GDN_JOIN_EXPANDED(a, b)
 #define GDN_VARIANT(name) GDN_JOIN(name, GDN_SUFFIX)
 
-#define GDN_INLINE static inline __attribute__((always_inline))
+#define GDN_INLINE [[gnu::always_inline]] static inline
 
 /* Before a loop whose iterations do not depend on each other. */
 #ifdef __clang__
@@ -63,8 +63,8 @@ typedef int64_t real_bits;
 #endif
 #define LANES (VECTOR_BYTES * 8 / GDN_BITS)
 
-typedef real vreal __attribute__((vector_size(VECTOR_BYTES)));
-typedef real_bits vbits __attribute__((vector_size(VECTOR_BYTES)));
+typedef real vreal [[gnu::vector_size(VECTOR_BYTES)]];
+typedef real_bits vbits [[gnu::vector_size(VECTOR_BYTES)]];
 
 GDN_INLINE real real_abs(real x) {
     return REAL_FUNCTION(fabs)(x);
@@ -112,7 +112,7 @@ GDN_INLINE vreal vector_multiply_add(vreal a, vreal b, vreal c) {
 }
 
 GDN_INLINE vreal vector_of(real x) {
-    return x - (vreal){0};
+    return x - (vreal){};
 }
 
 GDN_INLINE vreal vector_load(const real *from) {
@@ -139,7 +139,7 @@ GDN_INLINE vreal vector_load_part(const real *from, size_t count) {
 #elif defined(__AVX2__)
     return REAL_INTRINSIC(_mm256_maskload)(from, first_lanes(count));
 #else
-    vreal v = {0};
+    vreal v = {};
     for (size_t lane = 0; lane < LANES; lane++)
         if (lane < count)
             v[lane] = from[lane];

@@ -21,7 +21,7 @@ typedef struct {
 enum { SHORT_ROW_VECTORS = 4 };
 
 GDN_INLINE vreal result_start(row_result result, size_t at, size_t count) {
-    return result.start ? vector_load_up_to(result.start + at, count) : (vreal){0};
+    return result.start ? vector_load_up_to(result.start + at, count) : (vreal){};
 }
 
 GDN_INLINE void result_store(row_result result, size_t at, size_t count, vreal v) {
@@ -44,7 +44,7 @@ GDN_INLINE void add_short_row(real factor, const real *row, size_t vectors, size
 GDN_INLINE void combine_short_rows(const real *x, row_matrix m, size_t vectors, row_result result) {
     enum { MOST_CHAINS = 4 };
     const size_t chains = vectors <= 2 ? MOST_CHAINS : 2, last = m.columns - (vectors - 1) * LANES;
-    vreal sums[MOST_CHAINS][SHORT_ROW_VECTORS] = {{{0}}};
+    vreal sums[MOST_CHAINS][SHORT_ROW_VECTORS] = {};
     size_t i = 0;
     for (; i + chains <= m.rows; i += chains) {
         GDN_UNROLL
@@ -67,7 +67,7 @@ enum { STREAMS = 8 };
 
 GDN_INLINE void add_streams_at(const real *factors, const real *const *rows, size_t at,
                                size_t count, row_result result) {
-    vreal sums[2] = {{0}};
+    vreal sums[2] = {};
     GDN_UNROLL
     for (size_t s = 0; s < STREAMS; s++)
         sums[s % 2] = vector_multiply_add(vector_of(factors[s]),
@@ -122,7 +122,7 @@ GDN_INLINE void prefetch_stream(const real *at) {
 }
 
 GDN_INLINE real dot(size_t n, const real *x, const real *y) {
-    vreal even = {0}, odd = {0};
+    vreal even = {}, odd = {};
     size_t i = 0;
     for (; i + 2 * LANES <= n; i += 2 * LANES) {
         even = vector_multiply_add(vector_load(x + i), vector_load(y + i), even);
@@ -159,7 +159,7 @@ GDN_INLINE void add_dots(const real *x, row_matrix m, size_t most, bool streamin
 
 /* x · each of up to a register of rows, in its lane. */
 GDN_INLINE vreal short_dots(const real *x, row_matrix m, bool streaming) {
-    vreal sums[LANES] = {{0}};
+    vreal sums[LANES] = {};
     add_dots(x, m, LANES, streaming, sums);
     return vector_sums(sums);
 }
@@ -167,12 +167,12 @@ GDN_INLINE vreal short_dots(const real *x, row_matrix m, bool streaming) {
 /* The same as a few streams, each of which reads several rows in turn. */
 static inline vreal long_dots(const real *x, row_matrix m) {
     enum { GROUP = 4 };
-    vreal sums[LANES] = {{0}};
+    vreal sums[LANES] = {};
     const size_t rows = gdn_min_size(m.rows, LANES), apart = (rows + GROUP - 1) / GROUP;
     for (size_t i = 0; i < apart; i++) {
         const row_matrix group = {m.data + i * m.stride, (rows - i + apart - 1) / apart, m.columns,
                                   apart * m.stride};
-        vreal own[GROUP] = {{0}};
+        vreal own[GROUP] = {};
         add_dots(x, group, GROUP, true, own);
         GDN_UNROLL
         for (size_t g = 0; g < GROUP; g++)
@@ -198,7 +198,7 @@ GDN_INLINE void dot_rows(row_matrix m, const real *x, bool streaming, row_result
 /* 1ᵀ M, where a register may be read past the end of any row. */
 GDN_INLINE void sum_rows(row_matrix m, row_result result) {
     if (m.stride == 1) {
-        vreal sum = {0};
+        vreal sum = {};
         for (size_t i = 0; i < m.rows; i += LANES)
             sum += vector_load_up_to(m.data + i, m.rows - i);
         *result.to = vector_sum(sum) + (result.start ? *result.start : 0);

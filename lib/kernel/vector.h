@@ -48,7 +48,7 @@ static inline void gdn_set_element(gdn_dtype dtype, void *x, size_t i, double va
 
 /* The address of x[i], or NULL if x is NULL. Like strchr, it drops const. */
 static inline void *gdn_at(gdn_dtype dtype, const void *x, size_t i) {
-    return x ? (char *)x + i * gdn_dtype_size(dtype) : NULL;
+    return x ? (char *)x + i * gdn_dtype_size(dtype) : nullptr;
 }
 
 static inline double gdn_dtype_epsilon(gdn_dtype dtype) {

@@ -11,7 +11,7 @@ GDN_INLINE double wide_term(real x, real y, bool difference) {
 }
 
 GDN_INLINE double wide_sum(size_t n, const real *x, const real *y, bool difference) {
-    double lanes[WIDE_LANES] = {0}, sum = 0;
+    double lanes[WIDE_LANES] = {}, sum = 0;
     size_t i = 0;
     for (; i + WIDE_LANES <= n; i += WIDE_LANES)
         for (size_t lane = 0; lane < WIDE_LANES; lane++)
@@ -52,7 +52,7 @@ static double sum_of_squares(size_t n, const real *x) {
     double total = 0;
     for (size_t start = 0; start < n; start += RUN) {
         const size_t end = gdn_min_size(start + RUN, n);
-        vreal sums[CHAINS] = {{0}};
+        vreal sums[CHAINS] = {};
         size_t i = start;
         for (; i + STRIDE <= end; i += STRIDE) {
             for (size_t chain = 0; chain < CHAINS; chain++) {

@@ -6,24 +6,18 @@
 
 enum { WIDE = VECTOR_BYTES / sizeof(double) };
 
-typedef double vwide __attribute__((vector_size(VECTOR_BYTES)));
-typedef int64_t vwide_bits __attribute__((vector_size(VECTOR_BYTES)));
+typedef double vwide [[gnu::vector_size(VECTOR_BYTES)]];
+typedef int64_t vwide_bits [[gnu::vector_size(VECTOR_BYTES)]];
 
 /* As many of `real`. */
-typedef real vnarrow __attribute__((vector_size(WIDE * sizeof(real))));
+typedef real vnarrow [[gnu::vector_size(WIDE * sizeof(real))]];
 
 GDN_INLINE vwide widen(vnarrow x) {
-#if GDN_BITS == 32 && defined(__AVX512F__) /* gcc 12 would convert each half apart */
-    return _mm512_cvtps_pd(x);
-#elif GDN_BITS == 32 && defined(__AVX2__)
-    return _mm256_cvtps_pd(x);
-#else
     return __builtin_convertvector(x, vwide);
-#endif
 }
 
 GDN_INLINE vwide wide_of(double x) {
-    return x - (vwide){0};
+    return x - (vwide){};
 }
 
 GDN_INLINE vwide wide_if(vwide_bits holds, vwide a, vwide b) {

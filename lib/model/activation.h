@@ -8,7 +8,7 @@
 GDN_INLINE vreal activation_of(gdn_activation f, vreal z) {
     switch (f) {
     case GDN_RELU:
-        return vector_larger((vreal){0}, z);
+        return vector_larger((vreal){}, z);
     case GDN_TANH:
         return vector_tanh(z);
     case GDN_SIGMOID:
@@ -22,7 +22,7 @@ GDN_INLINE vreal activation_of(gdn_activation f, vreal z) {
 GDN_INLINE vreal slope_at(gdn_activation f, vreal h) {
     switch (f) {
     case GDN_RELU:
-        return vector_select(h > 0, vector_of(1), (vreal){0});
+        return vector_select(h > 0, vector_of(1), (vreal){});
     case GDN_TANH:
         return (1 - h) * (1 + h);
     case GDN_SIGMOID:
@@ -34,7 +34,7 @@ GDN_INLINE vreal slope_at(gdn_activation f, vreal h) {
 
 /* f″(z)/f′(z), from h = f(z). */
 GDN_INLINE vreal bend_at(gdn_activation f, vreal h) {
-    return f == GDN_TANH ? -2 * h : f == GDN_SIGMOID ? 1 - 2 * h : (vreal){0};
+    return f == GDN_TANH ? -2 * h : f == GDN_SIGMOID ? 1 - 2 * h : (vreal){};
 }
 
 #endif

@@ -84,7 +84,7 @@ GDN_INLINE vreal column_exponentials(size_t units, vreal *z) {
 }
 
 GDN_INLINE vreal pick_column(size_t units, const vreal *columns, vreal label) {
-    vreal picked = {0};
+    vreal picked = {};
     for (size_t j = 0; j < units; j++)
         picked = vector_select(label == (real)j, columns[j], picked);
     return picked;
@@ -93,13 +93,13 @@ GDN_INLINE vreal pick_column(size_t units, const vreal *columns, vreal label) {
 /* softmax_loss, in each lane. */
 GDN_INLINE vreal softmax_losses(size_t units, vreal label, vreal scale, vreal *z, vreal *rz) {
     const vreal own = pick_column(units, z, label), behind = column_exponentials(units, z) - own;
-    vreal rest = {0};
+    vreal rest = {};
     for (size_t j = 0; j < units; j++)
-        rest += vector_select(label == (real)j, (vreal){0}, z[j]);
+        rest += vector_select(label == (real)j, (vreal){}, z[j]);
     const vreal total = rest + pick_column(units, z, label), share = scale / total;
     if (rz) {
         const vreal origin = pick_column(units, rz, label);
-        vreal mean = {0};
+        vreal mean = {};
         for (size_t j = 0; j < units; j++)
             mean = vector_multiply_add(z[j], rz[j] - origin, mean);
         mean /= total;
@@ -123,11 +123,11 @@ GDN_INLINE vreal take_lane_losses(const gdn_loss *loss, lane_rows rows, bool lab
     load_columns(rows, z, columns);
     if (rz)
         load_columns(rows, rz, tangents);
-    const vreal values = softmax_losses(rows.width, y, scale, columns, rz ? tangents : NULL);
+    const vreal values = softmax_losses(rows.width, y, scale, columns, rz ? tangents : nullptr);
     store_columns(rows, columns, z);
     if (rz)
         store_columns(rows, tangents, rz);
-    return vector_select(lane_numbers(0) < (real_bits)rows.count, values, (vreal){0});
+    return vector_select(lane_numbers(0) < (real_bits)rows.count, values, (vreal){});
 }
 
 /* The labels or single targets of `count` rows from the `first`-th. */
@@ -156,13 +156,13 @@ static inline double lanes_loss(const gdn_loss *loss, const loss_rows *rows, rea
         gather_answers(rows, first, count, answers);
         for (size_t i = 0; weighted && i < count; i++)
             weights[i] = (real)gdn_example_weight(rows->data, loss_row(rows, first + i));
-        vreal sums = {0};
+        vreal sums = {};
         for (size_t i = 0, at = first * stride; i < count; i += LANES, at += LANES * stride) {
             const vreal weight =
                 weighted ? vector_load_up_to(weights + i, count - i) : vector_of(1);
             sums += weight * take_lane_losses(loss, (lane_rows){count - i, loss->units, stride},
                                               labelled, vector_load_up_to(answers + i, count - i),
-                                              weight * scale, z + at, rz ? rz + at : NULL);
+                                              weight * scale, z + at, rz ? rz + at : nullptr);
         }
         sum += (double)vector_sum(sums);
     }
@@ -181,9 +181,9 @@ GDN_INLINE double rows_loss(const gdn_loss *loss, const loss_rows *rows, double 
         const size_t row = loss_row(rows, i);
         const real *target = targets_of(rows, i);
         const double weight = gdn_example_weight(rows->data, row);
-        sum +=
-            weight * row_loss(loss, target ? 0 : rows->data->labels[row], target,
-                              (real)(weight * scale), z + i * stride, rz ? rz + i * stride : NULL);
+        sum += weight * row_loss(loss, target ? 0 : rows->data->labels[row], target,
+                                 (real)(weight * scale), z + i * stride,
+                                 rz ? rz + i * stride : nullptr);
     }
     return sum;
 }
@@ -192,7 +192,7 @@ GDN_INLINE double rows_loss(const gdn_loss *loss, const loss_rows *rows, double 
 GDN_INLINE void predict_columns(const gdn_loss *loss, size_t outputs, vreal *z) {
     if (loss->kind == GDN_LOSS_SOFTMAX) {
         column_exponentials(outputs, z);
-        vreal total = {0};
+        vreal total = {};
         for (size_t j = 0; j < outputs; j++)
             total += z[j];
         const vreal share = 1 / total;

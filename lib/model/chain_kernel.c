@@ -26,7 +26,7 @@ GDN_INLINE real *row_at(const gdn_chain *chain, const void *rows, size_t index) 
 GDN_INLINE vreal weighted_rows(const gdn_chain *chain, size_t count, const real *x, size_t step,
                                const real *rows) {
     enum { SUMS = 4 };
-    vreal sums[SUMS] = {{0}};
+    vreal sums[SUMS] = {};
     size_t k = 0;
     for (; k + SUMS <= count; k += SUMS)
         for (size_t s = 0; s < SUMS; s++)
@@ -59,7 +59,7 @@ GDN_INLINE vreal best_arrival(const gdn_chain *chain, const real *lead, size_t j
 
 /* Sets top, E and its tangent. Returns the steepest column's range. */
 static real make_link(gdn_chain *chain, const real *lead) {
-    vreal range = {0};
+    vreal range = {};
     FOR_REGISTERS(j, chain) {
         const vreal top = best_arrival(chain, lead, j);
         vector_store((real *)chain->top + j, top + vector_load((real *)chain->padding + j));
@@ -98,11 +98,11 @@ static void widen(const gdn_chain *chain, const real *packed, real *padded) {
 }
 
 static void load(gdn_chain *chain, const void *transitions, const void *direction) {
-    chain->directed = direction != NULL;
+    chain->directed = direction != nullptr;
     widen(chain, transitions, chain->transitions);
     if (direction)
         widen(chain, direction, chain->direction);
-    chain->steep = make_link(chain, NULL) > STEEP_RANGE;
+    chain->steep = make_link(chain, nullptr) > STEEP_RANGE;
     make_back_link(chain);
 }
 
@@ -122,7 +122,7 @@ GDN_INLINE real level(const gdn_chain *chain, real *s, const real *offsets) {
 /* From levelled scores, sets aₜ, and leaves mₜ where rₜ will be. Returns cₜ. */
 GDN_INLINE real filter_step(gdn_chain *chain, size_t t, const real *s) {
     real *a = row_at(chain, chain->filter, t), *m = row_at(chain, chain->ratio, t);
-    vreal sums = {0};
+    vreal sums = {};
     FOR_REGISTERS(j, chain) {
         const vreal arriving = t ? times(chain, a - chain->stride, chain->link, j) : vector_of(1);
         const vreal joint = arriving * vector_exp(vector_load(s + j));
@@ -141,9 +141,9 @@ GDN_INLINE real filter_step(gdn_chain *chain, size_t t, const real *s) {
 GDN_INLINE void filter_tangent_step(gdn_chain *chain, size_t t, real *u) {
     const real *a = row_at(chain, chain->filter, t), *m = row_at(chain, chain->ratio, t);
     real *a_dot = row_at(chain, chain->filter_dot, t), *growth = row_at(chain, chain->ratio_dot, t);
-    vreal means = {0};
+    vreal means = {};
     FOR_REGISTERS(j, chain) {
-        vreal rate = {0};
+        vreal rate = {};
         if (t)
             rate = (times(chain, a_dot - chain->stride, chain->link, j) +
                     times(chain, a - chain->stride, chain->link_dot, j)) /
@@ -207,7 +207,7 @@ static double forward(gdn_chain *chain, const gdn_sequence *sequence) {
 GDN_INLINE void smooth_step(gdn_chain *chain, size_t t, real *mu) {
     real *r = row_at(chain, chain->ratio, t), *earlier = mu - chain->stride;
     const real *a = row_at(chain, chain->filter, t - 1);
-    vreal sums = {0};
+    vreal sums = {};
     FOR_REGISTERS(j, chain) {
         vector_store((real *)chain->work + j, 1 / vector_load(r + j));
         vector_store(r + j, vector_load(mu + j) * vector_load((real *)chain->work + j));
@@ -231,7 +231,7 @@ GDN_INLINE void smooth_tangent_step(gdn_chain *chain, size_t t, const real *mu, 
         vector_store(r_dot + j, vector_load(mu_dot + j) * vector_load(inverse + j) -
                                     vector_load(r + j) * vector_load(r_dot + j));
     }
-    vreal sums = {0};
+    vreal sums = {};
     FOR_REGISTERS(j, chain) {
         const vreal ahead = times(chain, r, chain->back, j);
         const vreal ahead_dot =
@@ -351,7 +351,7 @@ static void viterbi(gdn_chain *chain, const gdn_sequence *sequence, int32_t *lab
         }
         level(chain, s, offsets);
     }
-    const real *column = NULL;
+    const real *column = nullptr;
     for (size_t t = sequence->tokens; t-- > 0;) {
         labels[t] = best_label(chain, row_at(chain, sequence->scores, t), column);
         column = (const real *)chain->transitions + labels[t];

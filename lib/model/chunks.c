@@ -22,7 +22,7 @@ typedef struct {
 
 static gdn_status parse_tag(const char *name, tag *out) {
     if (strcmp(name, "O") == 0) {
-        *out = (tag){0};
+        *out = (tag){};
         return GDN_OK;
     }
     const char mark = name[0];
@@ -37,7 +37,7 @@ static gdn_status parse_tag(const char *name, tag *out) {
 
 /* Fills tags[−1] too, with a type that no name has, since those are empty or begin with a dash. */
 static gdn_status parse_tags(const gdn_model *model, const char *const *names, tag *tags) {
-    const gdn_names *known = model->schema ? &model->schema->lists[GDN_NAMES_LABELS] : NULL;
+    const gdn_names *known = model->schema ? &model->schema->lists[GDN_NAMES_LABELS] : nullptr;
     if (!names && (!known || known->count != model->classes))
         return GDN_FAIL(GDN_E_UNDEFINED,
                         "the model's labels have no names, so they mark no chunks");
@@ -110,7 +110,7 @@ gdn_status gdn_model_score_chunks(const gdn_model *model, const gdn_dataset *dat
                         model->classes, classes);
     GDN_TRY(gdn_model_check_outputs(model, data));
     gdn_handle *scratch = gdn_scratch_create(model->handle.context);
-    chunk_counts counts = {0};
+    chunk_counts counts = {};
     const gdn_status status =
         scratch ? count_all(scratch, model, data, names, &counts) : GDN_E_MEMORY;
     gdn_release(scratch);

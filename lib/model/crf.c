@@ -28,7 +28,7 @@ static void *transitions_in(const gdn_csr_worker *worker, const void *weights) {
 
 static gdn_csr_rows tokens_of(const gdn_dataset *data, size_t sequence) {
     const int64_t *starts = data->starts + sequence;
-    return gdn_csr_rows_of(data, NULL, (size_t)starts[0], (size_t)(starts[1] - starts[0]));
+    return gdn_csr_rows_of(data, nullptr, (size_t)starts[0], (size_t)(starts[1] - starts[0]));
 }
 
 /* Adds a sequence's gradient, or Hv, to `sum`: d is its part by token, `pairs` by transition. */
@@ -36,7 +36,7 @@ static void add_derivative(const gdn_csr_worker *worker, const gdn_csr_rows *x, 
                            const void *pairs, void *sum) {
     const size_t labels = worker->shape.width;
     void *transitions = transitions_in(worker, sum);
-    worker->csr->accumulate(x, &worker->shape, d, sum, NULL);
+    worker->csr->accumulate(x, &worker->shape, d, sum, nullptr);
     worker->vector->combine(labels * labels, 1, pairs, 1, transitions, transitions);
 }
 
@@ -47,10 +47,10 @@ static double add_sequence(gdn_csr_worker *worker, const gdn_request *request, s
     const double weight = gdn_example_weight(worker->data, example);
     const gdn_csr_rows x = tokens_of(worker->data, example);
     const gdn_sequence sequence = {x.count, worker->data->labels + x.first, worker->scores,
-                                   request->hv ? worker->tangents : NULL};
-    worker->csr->multiply(&x, &worker->shape, request->w, NULL, sequence.scores);
+                                   request->hv ? worker->tangents : nullptr};
+    worker->csr->multiply(&x, &worker->shape, request->w, nullptr, sequence.scores);
     if (request->hv)
-        worker->csr->multiply(&x, &worker->shape, request->v, NULL, sequence.tangents);
+        worker->csr->multiply(&x, &worker->shape, request->v, nullptr, sequence.tangents);
     const double loss = weight * chain->kernels->forward(chain, &sequence);
     if (!request->gradient)
         return loss;
@@ -70,7 +70,7 @@ static double add_sequence(gdn_csr_worker *worker, const gdn_request *request, s
 static double add(gdn_csr_worker *worker, const gdn_request *request, double scale) {
     gdn_chain *chain = worker->head_state;
     chain->kernels->load(chain, transitions_in(worker, request->w),
-                         request->hv ? transitions_in(worker, request->v) : NULL);
+                         request->hv ? transitions_in(worker, request->v) : nullptr);
     double loss = 0;
     for (size_t i = 0; i < request->count; i++) {
         if (!request->support)
@@ -101,11 +101,11 @@ static void decode_sequences(gdn_csr_worker *worker, void *marginals, int32_t *l
     const gdn_model *model = worker->model;
     gdn_chain *chain = worker->head_state;
     const gdn_float_mode caller = gdn_float_enter();
-    chain->kernels->load(chain, transitions_in(worker, model->w), NULL);
+    chain->kernels->load(chain, transitions_in(worker, model->w), nullptr);
     for (size_t s = 0; s < worker->data->examples; s++) {
         const gdn_csr_rows x = tokens_of(worker->data, s);
         const gdn_sequence sequence = {.tokens = x.count, .scores = worker->scores};
-        worker->csr->multiply(&x, &worker->shape, model->w, NULL, sequence.scores);
+        worker->csr->multiply(&x, &worker->shape, model->w, nullptr, sequence.scores);
         if (marginals)
             write_marginals(chain, &sequence, model->dtype,
                             gdn_at(model->dtype, marginals, x.first * chain->labels));
@@ -127,14 +127,13 @@ static gdn_status decode(const gdn_model *model, const gdn_dataset *data, void *
     return status;
 }
 
-static gdn_status predict(const gdn_model *model, const gdn_dataset *data, size_t first,
-                          size_t count, void *y) {
-    (void)first, (void)count;
-    return decode(model, data, y, NULL);
+static gdn_status predict(const gdn_model *model, const gdn_dataset *data, size_t, size_t,
+                          void *y) {
+    return decode(model, data, y, nullptr);
 }
 
 static gdn_status classify(const gdn_model *model, const gdn_dataset *data, int32_t *labels) {
-    return decode(model, data, NULL, labels);
+    return decode(model, data, nullptr, labels);
 }
 
 static gdn_status shape(gdn_model *model) {

@@ -86,7 +86,7 @@ double gdn_csr_gradient_norm2(gdn_csr_worker *worker, const gdn_csr_rows *x, con
     const size_t n = support->count * shape.width;
     void *gradient = worker->example_gradient;
     memset(gradient, 0, n * gdn_dtype_size(worker->model->dtype));
-    worker->csr->accumulate(x, &shape, d, gradient, NULL);
+    worker->csr->accumulate(x, &shape, d, gradient, nullptr);
     return worker->vector->dot(n, gradient, gradient);
 }
 
@@ -212,8 +212,8 @@ gdn_status gdn_csr_open(gdn_evaluator *evaluator, const gdn_csr_head *head) {
 /* The request's examples from `first` to `end`, with their sums in `into`. */
 static gdn_request part_of(const gdn_request *request, size_t first, size_t end, sums into) {
     gdn_request part = gdn_request_part(request, first, end - first);
-    part.gradient = request->gradient ? into.gradient : NULL;
-    part.hv = request->hv ? into.hv : NULL;
+    part.gradient = request->gradient ? into.gradient : nullptr;
+    part.hv = request->hv ? into.hv : nullptr;
     return part;
 }
 
@@ -244,8 +244,7 @@ static double add_in_runs(const scratch *self, share *one, const gdn_request *pa
     return loss;
 }
 
-static gdn_status evaluate_share(void *argument, size_t index, size_t thread) {
-    (void)thread;
+static gdn_status evaluate_share(void *argument, size_t index, size_t) {
     const scratch *self = argument;
     const gdn_request *request = self->request;
     share *one = &self->shares[index];
@@ -253,7 +252,7 @@ static gdn_status evaluate_share(void *argument, size_t index, size_t thread) {
     const gdn_request part = part_of(request, request->count * index / self->share_count,
                                      request->count * (index + 1) / self->share_count, one->total);
     const double scale = 1 / (double)request->count;
-    one->worker.shape.support = NULL;
+    one->worker.shape.support = nullptr;
     one->worker.tail = model->inputs * one->worker.shape.width;
 
     const gdn_float_mode caller = gdn_float_enter();

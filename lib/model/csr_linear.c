@@ -21,8 +21,7 @@ static size_t many_rows(const gdn_csr_worker *worker) {
     return gdn_max_size(gdn_min_size(rows, worker->data->rows), FEW_ROWS);
 }
 
-static gdn_status open_head(gdn_csr_worker *worker, void *owner, unsigned wants, size_t *rows) {
-    (void)owner, (void)wants;
+static gdn_status open_head(gdn_csr_worker *worker, void *, unsigned, size_t *rows) {
     worker->head_state = (void *)kernels_of(worker->model);
     worker->shape.stride = worker->shape.width;
     *rows = many_rows(worker);
@@ -30,7 +29,7 @@ static gdn_status open_head(gdn_csr_worker *worker, void *owner, unsigned wants,
 }
 
 static void *bias_in(const gdn_csr_worker *worker, const void *weights) {
-    return worker->model->biased ? gdn_at(worker->model->dtype, weights, worker->tail) : NULL;
+    return worker->model->biased ? gdn_at(worker->model->dtype, weights, worker->tail) : nullptr;
 }
 
 static double example_norm2(gdn_csr_worker *worker, size_t row, const void *delta) {
@@ -38,7 +37,7 @@ static double example_norm2(gdn_csr_worker *worker, size_t row, const void *delt
     const double delta2 = worker->vector->dot(worker->shape.width, delta, delta);
     const double of_bias = worker->model->biased ? delta2 : 0;
     if (!data->ascending) {
-        const gdn_csr_rows x = gdn_csr_rows_of(data, NULL, row, 1);
+        const gdn_csr_rows x = gdn_csr_rows_of(data, nullptr, row, 1);
         return of_bias + gdn_csr_gradient_norm2(worker, &x, delta);
     }
     const size_t count = (size_t)(data->offsets[row + 1] - data->offsets[row]);
@@ -51,12 +50,12 @@ static double add(gdn_csr_worker *worker, const gdn_request *request, double sca
     const gdn_csr_kernels *csr = worker->csr;
     const gdn_csr_shape *shape = &worker->shape;
     const gdn_dataset *data = worker->data;
-    void *z = worker->scores, *rz = request->hv ? worker->tangents : NULL;
+    void *z = worker->scores, *rz = request->hv ? worker->tangents : nullptr;
     const size_t block = request->rows ? FEW_ROWS : many_rows(worker);
     double loss = 0;
     for (size_t first = 0; first < request->count; first += block) {
         const gdn_csr_rows x =
-            gdn_csr_rows_of(data, request->rows ? request->rows + first : NULL,
+            gdn_csr_rows_of(data, request->rows ? request->rows + first : nullptr,
                             request->first + first, gdn_min_size(block, request->count - first));
         if (!request->support)
             gdn_csr_prefetch(data, request, first, first + x.count);
@@ -127,7 +126,7 @@ static gdn_status predict(const gdn_model *model, const gdn_dataset *data, size_
     const gdn_float_mode caller = gdn_float_enter();
     for (size_t done = 0; status == GDN_OK && done < count; done += FEW_ROWS) {
         const gdn_csr_rows x =
-            gdn_csr_rows_of(data, NULL, first + done, gdn_min_size(FEW_ROWS, count - done));
+            gdn_csr_rows_of(data, nullptr, first + done, gdn_min_size(FEW_ROWS, count - done));
         worker.csr->multiply(&x, &worker.shape, model->w, bias_in(&worker, model->w),
                              worker.scores);
         kernels_of(model)->predictions(model, x.count, worker.scores,

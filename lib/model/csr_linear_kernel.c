@@ -31,7 +31,7 @@ GDN_INLINE vreal row_end(extended_row x, size_t at) {
 }
 
 GDN_INLINE vreal row_dot(extended_row x, const real *w) {
-    vreal sums = {0};
+    vreal sums = {};
     size_t at = 0;
     for (; at + LANES <= x.entries; at += LANES)
         sums = vector_multiply_add(row_body(x, at), vector_load(w + at), sums);
@@ -73,7 +73,7 @@ static double losses(const gdn_loss *loss, const gdn_dataset *data, const gdn_cs
 GDN_INLINE real squares_of(size_t count, const real *x) {
     if (__builtin_constant_p(count) && count == 1)
         return *x * *x;
-    vreal sums = {0};
+    vreal sums = {};
     for (size_t i = 0; i < count; i += LANES) {
         const vreal some = vector_load_up_to(x + i, count - i);
         sums = vector_multiply_add(some, some, sums);
@@ -90,8 +90,8 @@ GDN_INLINE void score_held(const gdn_online *sgd, entries x, gdn_csr_shape shape
         kernels->pay(&(gdn_rows){x.count, shape.width, (const uint32_t *)x.indices}, weights);
     if (bias && biases->marks)
         kernels->pay(&(gdn_rows){1, shape.width, bias}, biases);
-    multiply_row(x, shape, weights->stored, NULL, z);
-    const real *b = bias ? (const real *)biases->stored + *bias * shape.width : NULL;
+    multiply_row(x, shape, weights->stored, nullptr, z);
+    const real *b = bias ? (const real *)biases->stored + *bias * shape.width : nullptr;
     const real scale = (real)weights->clock->scale, bias_scale = (real)biases->clock->scale;
     for (size_t j = 0; j < shape.width; j++)
         z[j] = multiply_add(scale, z[j], b ? bias_scale * b[j] : 0);
@@ -100,13 +100,13 @@ GDN_INLINE void score_held(const gdn_online *sgd, entries x, gdn_csr_shape shape
 /* Adds multiples of xᵀ δ and of δ to a table's weights and biases. `room` holds a row. */
 GDN_INLINE void add_held(entries x, gdn_csr_shape shape, const uint32_t *bias, const real *delta,
                          double of_weights, double of_biases, real *room, real *table) {
-    real *b = bias ? table + *bias * shape.width : NULL;
+    real *b = bias ? table + *bias * shape.width : nullptr;
     for (size_t j = 0; j < shape.width; j++) {
         if (bias)
             b[j] = multiply_add((real)of_biases, delta[j], b[j]);
         room[j] = (real)of_weights * delta[j];
     }
-    accumulate_row(x, shape, room, table, NULL);
+    accumulate_row(x, shape, room, table, nullptr);
 }
 
 /* Turns z into the weighted δ, and gives the weighted loss. */
@@ -116,7 +116,7 @@ GDN_INLINE double example_loss(const gdn_loss *loss, const gdn_dataset *data, si
     if (units > 1)
         return weight * row_loss(loss, data->labels ? data->labels[row] : 0,
                                  gdn_at(REAL_DTYPE, data->targets, row * units), (real)weight, z,
-                                 NULL);
+                                 nullptr);
     const unit_losses unit =
         unit_losses_of(loss, vector_of(*z), vector_of(target_of(loss, data, row)));
     *z = (real)weight * unit.slope[0];
@@ -127,14 +127,14 @@ GDN_INLINE size_t descend_by(gdn_csr_worker *worker, const gdn_request *request,
                              double *losses, size_t width, bool valued) {
     const gdn_dataset *data = worker->data;
     const gdn_csr_rows rows = gdn_csr_rows_of(data, request->rows, request->first, request->count);
-    const gdn_csr_shape shape = {width, width, NULL};
+    const gdn_csr_shape shape = {width, width, nullptr};
     const uint32_t bias_row = (uint32_t)data->columns;
-    const uint32_t *bias = worker->model->biased ? &bias_row : NULL;
+    const uint32_t *bias = worker->model->biased ? &bias_row : nullptr;
     const gdn_online_part *weights = &sgd->weights, *biases = &sgd->biases;
     real *scores = worker->scores, one, other;
     real *z = width == 1 ? &one : scores + width, *room = width == 1 ? &other : z + width;
     for (size_t i = 0; i < rows.count; i++) {
-        const entries x = entries_of(&rows, NULL, i, false, valued);
+        const entries x = entries_of(&rows, nullptr, i, false, valued);
         const real x2 = valued ? squares_of(x.count, x.values) : (real)x.count;
         score_held(sgd, x, shape, bias, z);
         losses[i] = example_loss(&worker->model->loss, data, gdn_csr_row(&rows, i), width, z);

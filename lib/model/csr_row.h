@@ -22,8 +22,8 @@ GDN_INLINE entries entries_of(const gdn_csr_rows *x, const gdn_support *support,
         .count = (size_t)(offsets[1] - offsets[0]),
         .known = (size_t)((x->rows ? offsets[1] : x->offsets[x->first + x->count]) - offsets[0]),
         .indices = x->indices + offsets[0],
-        .values = valued ? (const real *)x->values + offsets[0] : NULL,
-        .marks = marked ? support->marks : NULL,
+        .values = valued ? (const real *)x->values + offsets[0] : nullptr,
+        .marks = marked ? support->marks : nullptr,
         .base = marked ? support->base : 0,
         .marked = marked,
         .valued = valued};
@@ -96,7 +96,7 @@ typedef struct {
 
 GDN_INLINE panel panel_load(const real *from, size_t count) {
     if (count <= LANES)
-        return (panel){vector_load_up_to(from, count), {0}};
+        return (panel){vector_load_up_to(from, count), {}};
     return (panel){vector_load(from), vector_load(from + count - LANES)};
 }
 
@@ -152,10 +152,10 @@ GDN_INLINE void multiply_row(entries row, gdn_csr_shape shape, const real *w, co
         return;
     }
     if (shape.stride > shape.width)
-        vector_store(y + shape.stride - LANES, (vreal){0});
+        vector_store(y + shape.stride - LANES, (vreal){});
     for (size_t j = 0; j < shape.width; j += PANEL) {
         const size_t count = gdn_min_size(PANEL, shape.width - j);
-        const panel start = bias ? panel_load(bias + j, count) : (panel){{0}, {0}};
+        const panel start = bias ? panel_load(bias + j, count) : (panel){};
         panel_store(y + j, sum_panels(row, shape.width, w + j, count, start), count);
     }
 }

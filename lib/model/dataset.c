@@ -3,7 +3,7 @@
 
 #include "regularize/augment.h"
 
-static const size_t most_values = (size_t)1 << 48;
+static constexpr size_t most_values = (size_t)1 << 48;
 
 static gdn_status check_matrix(const char *across, size_t rows, size_t columns) {
     if (rows == 0 || columns == 0)
@@ -50,7 +50,7 @@ static void finish(void *handle) {
 static gdn_dataset *allocate(gdn_context *context, gdn_dtype dtype, size_t rows, size_t columns) {
     gdn_dataset *data = gdn_handle_create(context, sizeof *data, finish);
     if (!data)
-        return NULL;
+        return nullptr;
     data->dtype = dtype;
     data->rows = data->examples = data->first_unknown = rows;
     data->columns = columns;
@@ -194,7 +194,7 @@ gdn_status gdn_dataset_set_labels(gdn_dataset *dataset, size_t classes, size_t r
     dataset->labels = labels;
     dataset->classes = classes;
     dataset->first_unknown = first_unknown;
-    dataset->targets = NULL;
+    dataset->targets = nullptr;
     dataset->outputs = 0;
     return GDN_OK;
 }
@@ -208,7 +208,7 @@ gdn_status gdn_dataset_set_targets(gdn_dataset *dataset, gdn_dtype dtype, size_t
     GDN_TRY(check_dense(dataset->handle.context, "y", dtype, rows, outputs, y));
     dataset->targets = y;
     dataset->outputs = outputs;
-    dataset->labels = NULL;
+    dataset->labels = nullptr;
     dataset->classes = 0;
     dataset->first_unknown = rows;
     return GDN_OK;
@@ -279,6 +279,6 @@ gdn_status gdn_dataset_get(const gdn_dataset *dataset, const char *key, double *
                                     {"examples", (double)dataset->examples},
                                     {"classes", (double)dataset->classes},
                                     {"outputs", (double)dataset->outputs},
-                                    {0}};
-    return gdn_settings_get(NULL, readings, key, value);
+                                    {}};
+    return gdn_settings_get(nullptr, readings, key, value);
 }

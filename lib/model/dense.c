@@ -100,8 +100,7 @@ static void sum_runs(const batch *job, size_t index, size_t begin, size_t end) {
         job->kernels->narrow(n, part->totals[o], sums_of(job, index, o));
 }
 
-static gdn_status sum_share(void *argument, size_t index, size_t worker) {
-    (void)worker;
+static gdn_status sum_share(void *argument, size_t index, size_t) {
     const batch *job = argument;
     const size_t count = job->request->count;
     const size_t begin = count * index / job->share_count,
@@ -117,8 +116,7 @@ static gdn_status sum_share(void *argument, size_t index, size_t worker) {
 }
 
 /* Adds the later shares to the first, over one block of the weights. */
-static gdn_status join_shares(void *argument, size_t block, size_t worker) {
-    (void)worker;
+static gdn_status join_shares(void *argument, size_t block, size_t) {
     const batch *job = argument;
     const gdn_dtype dtype = job->evaluator->objective->dtype;
     const gdn_blocks blocks = gdn_blocks_of(job->evaluator->objective->n);
@@ -143,7 +141,7 @@ static gdn_status evaluate_batch(gdn_evaluator *evaluator, gdn_request *request)
                  gdn_shares_of(model, gdn_min_size(request->count, evaluator->capacity), true)};
     GDN_TRY(gdn_parallel(context, job.share_count, sum_share, &job));
     if (job.share_count > 1)
-        request->affinity = NULL;
+        request->affinity = nullptr;
     if (job.share_count > 1 && request->gradient)
         GDN_TRY(gdn_parallel(context, gdn_blocks_of(model->n).count, join_shares, &job));
     double loss = 0;
@@ -158,7 +156,7 @@ static gdn_status evaluate_dense(gdn_evaluator *evaluator, gdn_request *request)
     if (request->count >= own->team.fewest && request->count <= own->team.most)
         return gdn_team_evaluate(&own->team, request);
     static const gdn_affinity lone = {.lone = true};
-    request->affinity = evaluator->objective->n < GDN_CACHED_WEIGHTS ? &lone : NULL;
+    request->affinity = evaluator->objective->n < GDN_CACHED_WEIGHTS ? &lone : nullptr;
     if (request->count > 1)
         return evaluate_batch(evaluator, request);
     const gdn_workspace *space = &own->shares->space;

@@ -73,17 +73,18 @@ gdn_status gdn_model_objective(gdn_model *model, gdn_dataset *data, gdn_objectiv
     const gdn_engine *engine;
     GDN_TRY(gdn_model_check_inputs(model, data, &engine));
     GDN_TRY(check_trainable(model, data));
-    gdn_fit *fit = gdn_objective_allocate(model->handle.context, sizeof *fit, NULL, finish);
+    gdn_fit *fit = gdn_objective_allocate(model->handle.context, sizeof *fit, nullptr, finish);
     if (!fit)
         return GDN_E_MEMORY;
     fit->model = gdn_retain(model);
     fit->data = gdn_retain(data);
-    fit->methods = (gdn_objective_methods){.open = engine->open,
-                                           .evaluate = engine->evaluate,
-                                           .find_support = engine->find_support,
-                                           .descend = engine->descend,
-                                           .start = start,
-                                           .label = model->classes && !data->starts ? label : NULL};
+    fit->methods =
+        (gdn_objective_methods){.open = engine->open,
+                                .evaluate = engine->evaluate,
+                                .find_support = engine->find_support,
+                                .descend = engine->descend,
+                                .start = start,
+                                .label = model->classes && !data->starts ? label : nullptr};
     gdn_objective *objective = &fit->objective;
     objective->methods = &fit->methods;
     objective->dtype = model->dtype;

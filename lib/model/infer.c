@@ -11,8 +11,7 @@ typedef struct {
     void *y;
 } inference;
 
-static gdn_status infer_share(void *argument, size_t index, size_t worker) {
-    (void)worker;
+static gdn_status infer_share(void *argument, size_t index, size_t) {
     const inference *job = argument;
     const gdn_workspace *space = &job->spaces[index];
     const size_t end = job->count * (index + 1) / job->share_count;

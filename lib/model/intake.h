@@ -46,8 +46,8 @@ static gdn_runs upcoming_rows(const gdn_workspace *space, const gdn_request *req
                           data->columns, columns.count, count};
     const real *next = dense_row(data, request->first + request->count) + columns.first;
     return columns.count == data->columns
-               ? (gdn_runs){next, NULL, 0, count * data->columns, 1}
-               : (gdn_runs){next, NULL, data->columns, columns.count, count};
+               ? (gdn_runs){next, nullptr, 0, count * data->columns, 1}
+               : (gdn_runs){next, nullptr, data->columns, columns.count, count};
 }
 
 /* The rows as a matrix: the caller's own memory, if they are already one there. */

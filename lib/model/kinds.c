@@ -7,11 +7,11 @@ static const gdn_model_kind *const kinds[] = {
 };
 
 const gdn_model_kind *gdn_model_kind_at(size_t index) {
-    return index < GDN_COUNT(kinds) ? kinds[index] : NULL;
+    return index < GDN_COUNT(kinds) ? kinds[index] : nullptr;
 }
 
 static const gdn_kind *kind_at(size_t index) {
-    return index < GDN_COUNT(kinds) ? &kinds[index]->kind : NULL;
+    return index < GDN_COUNT(kinds) ? &kinds[index]->kind : nullptr;
 }
 
-const gdn_family gdn_model_family = {"model", "A built-in model.", NULL, kind_at};
+const gdn_family gdn_model_family = {"model", "A built-in model.", nullptr, kind_at};

@@ -28,7 +28,7 @@ GDN_INLINE real *matrix_in(const void *weights, const gdn_layer *layer) {
 }
 
 GDN_INLINE real *bias_in(const void *weights, const gdn_layer *layer) {
-    return layer->biased ? matrix_in(weights, layer) + layer->inputs * layer->units : NULL;
+    return layer->biased ? matrix_in(weights, layer) + layer->inputs * layer->units : nullptr;
 }
 
 GDN_INLINE row_matrix rows_in(const void *weights, const gdn_layer *layer) {
@@ -92,11 +92,11 @@ static void apply_layer(const pass *p, const gdn_level *level, const void *weigh
         apply_to_row(layer, weights, input_of(p, level).data, out);
         return;
     }
-    const gdn_runs next = fetching ? upcoming_rows(p->space, p->request) : (gdn_runs){0};
+    const gdn_runs next = fetching ? upcoming_rows(p->space, p->request) : (gdn_runs){};
     multiply(&(gdn_product){p->count, layer->units, layer->inputs, input_of(p, level),
                             gdn_plain(matrix_in(weights, layer), layer->units), out,
                             level->whole.stride, bias_in(weights, layer), 0,
-                            fetching ? &next : NULL});
+                            fetching ? &next : nullptr});
 }
 
 /* Works out z and R{z}. */
@@ -119,7 +119,7 @@ GDN_INLINE void weigh(const pass *p, size_t l) {
 GDN_INLINE void fire(const pass *p, size_t l) {
     const gdn_level *level = &p->space->levels[l];
     const size_t n = p->count * level->stride;
-    real *mask = p->dropping ? level->mask : NULL;
+    real *mask = p->dropping ? level->mask : nullptr;
     if (mask) {
         for (size_t i = 0; i < n; i++)
             mask[i] = 1;
@@ -127,7 +127,8 @@ GDN_INLINE void fire(const pass *p, size_t l) {
                        mask_rows(p->request, level->units, level->layer.units, level->stride), mask,
                        mask);
     }
-    activate(p->model->network->activation, n, mask, level->a, p->request->hv ? level->ra : NULL);
+    activate(p->model->network->activation, n, mask, level->a,
+             p->request->hv ? level->ra : nullptr);
 }
 
 static void forward(const pass *p, size_t layers) {
@@ -143,16 +144,17 @@ GDN_INLINE double take_loss(const pass *p, gdn_range part, double scale) {
     const gdn_request *request = p->request;
     const gdn_whole *last = &p->space->levels[p->model->layers - 1].whole;
     const gdn_matrix clean = p->intake.clean;
-    const loss_rows rows = {
-        p->space->data,
-        request->rows ? request->rows + part.first : NULL,
-        request->first + part.first,
-        part.count,
-        p->model->kind->unsupervised ? (const real *)clean.data + part.first * clean.stride : NULL,
-        clean.stride};
+    const loss_rows rows = {p->space->data,
+                            request->rows ? request->rows + part.first : nullptr,
+                            request->first + part.first,
+                            part.count,
+                            p->model->kind->unsupervised
+                                ? (const real *)clean.data + part.first * clean.stride
+                                : nullptr,
+                            clean.stride};
     const size_t at = part.first * last->stride;
     return rows_loss(&p->model->loss, &rows, scale, last->stride, (real *)last->delta + at,
-                     request->hv ? (real *)last->rdelta + at : NULL);
+                     request->hv ? (real *)last->rdelta + at : nullptr);
 }
 
 /* The layer's matrix in `out` gets xᵀ δ. */
@@ -166,7 +168,7 @@ GDN_INLINE void outer_products(const pass *p, const gdn_level *level, gdn_matrix
     }
     multiply(&(gdn_product){layer->inputs, layer->units, p->count, gdn_transposed(x.data, x.stride),
                             gdn_plain(delta, level->whole.stride), matrix, layer->units,
-                            adding ? matrix : NULL, layer->units, NULL, p->space->spare});
+                            adding ? matrix : nullptr, layer->units, nullptr, p->space->spare});
 }
 
 static void weight_derivatives(const pass *p, const gdn_level *level, const void *delta,
@@ -175,7 +177,7 @@ static void weight_derivatives(const pass *p, const gdn_level *level, const void
     real *bias = bias_in(out, &level->layer);
     if (bias)
         sum_rows((row_matrix){delta, p->count, level->layer.units, level->whole.stride},
-                 (row_result){p->adding ? bias : NULL, bias});
+                 (row_result){p->adding ? bias : nullptr, bias});
 }
 
 static void add_norms(const pass *p, const gdn_level *level, double scale, double *norms) {
@@ -196,21 +198,21 @@ static void send_back(const pass *p, const gdn_level *level, const void *delta, 
     const gdn_layer *layer = &level->layer;
     if (p->count == 1) {
         dot_rows(rows_in(weights, layer), delta, false,
-                 (row_result){adding ? out : NULL, out, true});
+                 (row_result){adding ? out : nullptr, out, true});
         return;
     }
     multiply(&(gdn_product){p->count, layer->inputs, layer->units,
                             gdn_plain(delta, level->whole.stride),
                             gdn_transposed(matrix_in(weights, layer), layer->units), out,
-                            level[-1].stride, adding ? out : NULL, level[-1].stride});
+                            level[-1].stride, adding ? out : nullptr, level[-1].stride});
 }
 
 /* Turns a hidden layer's e into δ, and its R{e} into R{δ}. */
 static void deactivate(const pass *p, const gdn_level *level) {
     const gdn_activation f = p->model->network->activation;
     const real kept = p->dropping ? (real)(1 - p->model->network->dropout) : 1;
-    const real *a = level->a, *ra = level->ra, *mask = p->dropping ? level->mask : NULL;
-    real *delta = level->delta, *rdelta = p->request->hv ? level->rdelta : NULL;
+    const real *a = level->a, *ra = level->ra, *mask = p->dropping ? level->mask : nullptr;
+    real *delta = level->delta, *rdelta = p->request->hv ? level->rdelta : nullptr;
     const bool bends = p->hessian && (f == GDN_TANH || f == GDN_SIGMOID);
     for (size_t i = 0, n = p->count * level->stride; i < n; i += LANES) {
         const vreal h = kept * vector_load(a + i), e = vector_load(delta + i);
@@ -218,7 +220,7 @@ static void deactivate(const pass *p, const gdn_level *level) {
         vector_store(delta + i, slope * e);
         if (!rdelta)
             continue;
-        const vreal bend = bends ? e * vector_load(ra + i) * bend_at(f, h) : (vreal){0};
+        const vreal bend = bends ? e * vector_load(ra + i) * bend_at(f, h) : (vreal){};
         vector_store(rdelta + i, vector_multiply_add(slope, vector_load(rdelta + i), bend));
     }
 }

@@ -96,7 +96,7 @@ gdn_status gdn_model_get(const gdn_model *model, const char *key, double *value)
         {"layers", (double)model->layers},
         {"segments", (double)model->segment_count},
         {"nonzero_weights", counting ? (double)count_nonzero(model) : 0},
-        {0}};
+        {}};
     return gdn_settings_get(&model->settings, readings, key, value);
 }
 
@@ -163,7 +163,7 @@ static gdn_status visit(gdn_state *state, gdn_model *model) {
 gdn_status gdn_model_visit(gdn_state *state, gdn_model **model) {
     if (!state->reading)
         return visit(state, *model);
-    *model = NULL;
+    *model = nullptr;
     gdn_model *made = gdn_handle_create(state->handle.context, sizeof *made, finish);
     if (!made)
         return GDN_E_MEMORY;

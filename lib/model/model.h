@@ -118,11 +118,11 @@ struct gdn_model {
 /* The request for `count` of another's examples, from its `from`-th. */
 static inline gdn_request gdn_request_part(const gdn_request *request, size_t from, size_t count) {
     gdn_request part = *request;
-    part.rows = request->rows ? request->rows + from : NULL;
+    part.rows = request->rows ? request->rows + from : nullptr;
     part.first += from;
     part.count = count;
     part.upcoming += request->count - from - count;
-    part.norms = request->norms ? request->norms + from : NULL;
+    part.norms = request->norms ? request->norms + from : nullptr;
     return part;
 }
 

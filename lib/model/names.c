@@ -57,7 +57,7 @@ gdn_status gdn_names_add(void *owner, gdn_names *list, size_t group, const char 
     if (list->count == list->capacity)
         GDN_TRY(grow_table(owner, list));
     /* `name` may lie in the old text, so that is freed last. */
-    char *old = NULL;
+    char *old = nullptr;
     if (length > list->text_capacity) {
         char *text;
         GDN_OWN(owner, text, 2 * length, 1);

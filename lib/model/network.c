@@ -5,32 +5,33 @@
 #include "model/csr_fit.h"
 
 /* Options that several kinds take. The words of a choice are in the order of its enum. */
-#define BIAS_OPTION                                                                                \
-    { "bias", 1, 0, 1, GDN_WHOLE, "add a bias to each output" }
+#define BIAS_OPTION {"bias", 1, 0, 1, GDN_WHOLE, "add a bias to each output"}
 #define DELTA_OPTION                                                                               \
-    {                                                                                              \
-        "delta", 1, 0, DBL_MAX, GDN_ABOVE,                                                         \
-            "the error at which the Huber loss turns from a square to a line"                      \
-    }
+    {"delta", 1,         0,                                                                        \
+     DBL_MAX, GDN_ABOVE, "the error at which the Huber loss turns from a square to a line"}
 #define ACTIVATION_OPTION                                                                          \
-    {                                                                                              \
-        "activation", GDN_RELU, 0, 0, GDN_CHOICE, "what each hidden unit applies to its sum",      \
-            "relu|tanh|sigmoid|identity"                                                           \
-    }
+    {"activation",                                                                                 \
+     GDN_RELU,                                                                                     \
+     0,                                                                                            \
+     0,                                                                                            \
+     GDN_CHOICE,                                                                                   \
+     "what each hidden unit applies to its sum",                                                   \
+     "relu|tanh|sigmoid|identity"}
 #define DROPOUT_OPTION                                                                             \
-    { "dropout", 0, 0, 1, GDN_BELOW, "the share of hidden units that training drops" }
+    {"dropout", 0, 0, 1, GDN_BELOW, "the share of hidden units that training drops"}
 #define INPUT_DROPOUT_OPTION                                                                       \
-    { "input_dropout", 0, 0, 1, GDN_BELOW, "the share of inputs that training drops" }
+    {"input_dropout", 0, 0, 1, GDN_BELOW, "the share of inputs that training drops"}
 #define INPUT_NOISE_OPTION                                                                         \
     {                                                                                              \
-        "input_noise", 0, 0, 1e30, 0,                                                              \
-            "the standard deviation of the Gaussian noise that training adds to inputs"            \
-    }
+        "input_noise",                                                                             \
+        0,                                                                                         \
+        0,                                                                                         \
+        1e30,                                                                                      \
+        0,                                                                                         \
+        "the standard deviation of the Gaussian noise that training adds to inputs"}
 #define SEED_OPTION                                                                                \
-    {                                                                                              \
-        "seed", 1, 0, GDN_WHOLE_MAX, GDN_WHOLE,                                                    \
-            "draws the initial weights, the dropout masks and the noise"                           \
-    }
+    {"seed",        1,         0,                                                                  \
+     GDN_WHOLE_MAX, GDN_WHOLE, "draws the initial weights, the dropout masks and the noise"}
 
 enum { LINEAR_BIAS, LINEAR_LOSS, LINEAR_DELTA };
 enum { HIDDEN, ACTIVATION, LOSS, DELTA, DROPOUT, INPUT_DROPOUT, INPUT_NOISE, SEED };
@@ -42,9 +43,9 @@ static const gdn_option linear_options[] = {
                      "with labels, each class is fitted against the rest",
                      "squared|huber|hinge|squared_hinge"},
     [LINEAR_DELTA] = DELTA_OPTION,
-    {0}};
+    {}};
 
-static const gdn_option logistic_options[] = {[LINEAR_BIAS] = BIAS_OPTION, {0}};
+static const gdn_option logistic_options[] = {[LINEAR_BIAS] = BIAS_OPTION, {}};
 
 static const gdn_option mlp_options[] = {
     [HIDDEN] = {"hidden", 64, 1, WIDEST, GDN_WHOLE | GDN_LIST, "the width of each hidden layer"},
@@ -58,7 +59,7 @@ static const gdn_option mlp_options[] = {
     [INPUT_DROPOUT] = INPUT_DROPOUT_OPTION,
     [INPUT_NOISE] = INPUT_NOISE_OPTION,
     [SEED] = SEED_OPTION,
-    {0}};
+    {}};
 
 static const gdn_option autoencoder_options[] = {
     [HIDDEN] =
@@ -72,7 +73,7 @@ static const gdn_option autoencoder_options[] = {
     [INPUT_DROPOUT] = INPUT_DROPOUT_OPTION,
     [INPUT_NOISE] = INPUT_NOISE_OPTION,
     [SEED] = SEED_OPTION,
-    {0}};
+    {}};
 
 static gdn_status set_loss(gdn_model *model, gdn_loss_kind kind, double delta) {
     if (!model->classes && (kind == GDN_LOSS_HINGE || kind == GDN_LOSS_SQUARED_HINGE))
@@ -114,7 +115,7 @@ static gdn_status shape_linear(gdn_model *model) {
     const double *option = model->settings.own;
     model->biased = option[LINEAR_BIAS];
     GDN_TRY(set_loss(model, (gdn_loss_kind)option[LINEAR_LOSS], option[LINEAR_DELTA]));
-    return stack_layers(model, 0, NULL);
+    return stack_layers(model, 0, nullptr);
 }
 
 static gdn_status shape_logistic(gdn_model *model) {
@@ -122,7 +123,7 @@ static gdn_status shape_logistic(gdn_model *model) {
         return GDN_FAIL(GDN_E_ARGUMENT, "logistic needs labels, but the dataset has targets");
     model->biased = model->settings.own[LINEAR_BIAS];
     GDN_TRY(set_loss(model, GDN_LOSS_LOGISTIC, 0));
-    return stack_layers(model, 0, NULL);
+    return stack_layers(model, 0, nullptr);
 }
 
 static gdn_status shape_hidden(gdn_model *model, gdn_loss_kind loss, size_t hidden,
@@ -152,7 +153,7 @@ static gdn_status shape_autoencoder(gdn_model *model) {
     static const gdn_loss_kind losses[] = {GDN_LOSS_SQUARED, GDN_LOSS_HUBER, GDN_LOSS_LOGISTIC};
     const gdn_settings *settings = &model->settings;
     const size_t hidden = 2 * settings->list_length - 1;
-    double widths[GDN_MAX_LAYERS] = {0};
+    double widths[GDN_MAX_LAYERS] = {};
     for (size_t l = 0; l < settings->list_length; l++)
         widths[l] = widths[hidden - 1 - l] = settings->list[l];
     return shape_hidden(model, losses[(size_t)settings->own[LOSS]], hidden, widths);

@@ -35,7 +35,7 @@ static bool plan_descent(const gdn_model *model, const gdn_optimizer *optimizer,
 size_t gdn_network_descend(const gdn_workspace *space, const gdn_request *request,
                            gdn_optimizer *optimizer, double *losses) {
     gdn_descent step;
-    gdn_descent_part most = {0};
+    gdn_descent_part most = {};
     if (!plan_descent(space->model, optimizer, &step, &most))
         return 0;
     const gdn_pass_kernels *kernels = gdn_pass_select(space->model);
@@ -43,7 +43,7 @@ size_t gdn_network_descend(const gdn_workspace *space, const gdn_request *reques
     gdn_request one = {.w = request->w, .count = 1};
     size_t taken = 0;
     for (; taken < request->count; taken++) {
-        one.rows = request->rows ? request->rows + taken : NULL;
+        one.rows = request->rows ? request->rows + taken : nullptr;
         one.first = request->first + taken;
         one.upcoming = request->upcoming + request->count - taken - 1;
         step.lr = gdn_optimizer_lr(optimizer);

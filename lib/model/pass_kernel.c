@@ -49,7 +49,7 @@ static bool descend(const gdn_workspace *space, const gdn_request *request, gdn_
 /* to ← from, or to + from, over a block of rows and columns. */
 static void add_block(row_matrix from, bool adding, real *to, size_t stride) {
     for (size_t i = 0; i < from.rows; i++) {
-        const row_result result = {adding ? to + i * stride : NULL, to + i * stride};
+        const row_result result = {adding ? to + i * stride : nullptr, to + i * stride};
         for (size_t j = 0; j < from.columns; j += LANES) {
             const size_t count = from.columns - j;
             result_store(result, j, count,
@@ -132,7 +132,7 @@ static void run_stage(const gdn_team *team, size_t index, const gdn_request *req
     else if (stage == layers)
         slice->loss = loss_stage(team, &p, index, scale);
     else
-        backward_stage(&p, 2 * layers - stage, scale, request->norms ? slice->norms : NULL);
+        backward_stage(&p, 2 * layers - stage, scale, request->norms ? slice->norms : nullptr);
 }
 
 static void infer(const gdn_workspace *space, size_t layer, size_t first, size_t count, void *out) {
@@ -158,7 +158,7 @@ static void infer_row(const gdn_model *model, const void *x, void *y) {
         real *a = model->row[l % 2];
         apply_to_row(layer, model->w, x, a);
         if (l + 1 < model->layers)
-            activate(model->network->activation, layer->units, NULL, a, NULL);
+            activate(model->network->activation, layer->units, nullptr, a, nullptr);
         x = a;
     }
     row_predict(&model->loss, model->outputs, x, y);

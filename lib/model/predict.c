@@ -39,7 +39,7 @@ static gdn_status for_each_prediction(const gdn_model *model, const gdn_dataset 
     const size_t slab = gdn_min_size(data->rows, SLAB_VALUES / model->outputs + 1);
     gdn_handle *scratch = gdn_scratch_create(model->handle.context);
     void *y =
-        scratch ? gdn_own(scratch, slab * model->outputs, gdn_dtype_size(model->dtype)) : NULL;
+        scratch ? gdn_own(scratch, slab * model->outputs, gdn_dtype_size(model->dtype)) : nullptr;
     gdn_status status = y ? GDN_OK : GDN_E_MEMORY;
     for (size_t first = 0; first < data->rows && status == GDN_OK; first += slab) {
         const size_t count = gdn_min_size(slab, data->rows - first);
@@ -84,7 +84,7 @@ gdn_status gdn_model_classify(const gdn_model *model, const gdn_dataset *data, s
 
 static gdn_status score_accuracy(const gdn_model *model, const gdn_dataset *data, double *value) {
     gdn_handle *scratch = gdn_scratch_create(model->handle.context);
-    int32_t *labels = scratch ? gdn_own(scratch, data->rows, sizeof *labels) : NULL;
+    int32_t *labels = scratch ? gdn_own(scratch, data->rows, sizeof *labels) : nullptr;
     const gdn_status status =
         labels ? gdn_model_classify(model, data, data->rows, labels) : GDN_E_MEMORY;
     if (status == GDN_OK) {

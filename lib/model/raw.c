@@ -37,7 +37,7 @@ gdn_status gdn_model_set_schema(gdn_model *model, const gdn_schema *schema) {
 }
 
 const gdn_schema *gdn_model_schema(const gdn_model *model) {
-    return model ? model->schema : NULL;
+    return model ? model->schema : nullptr;
 }
 
 gdn_status gdn_model_visit_schema(gdn_state *state, gdn_model *model) {

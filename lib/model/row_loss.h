@@ -35,11 +35,11 @@ GDN_INLINE real row_largest(size_t units, const real *z) {
 
 /* e ← e^(z − top). Gives their sum, less the one at `skipped`. */
 GDN_INLINE real row_exponentials(size_t units, real top, size_t skipped, const real *z, real *e) {
-    vreal sum = {0};
+    vreal sum = {};
     for (size_t j = 0; j < units; j += LANES) {
         const vreal part = vector_exp(logits_at(units, z, j) - top);
         vector_store_up_to(e + j, part, units - j);
-        sum += vector_select(lane_numbers(j) != (real_bits)skipped, part, (vreal){0});
+        sum += vector_select(lane_numbers(j) != (real_bits)skipped, part, (vreal){});
     }
     return vector_sum(sum);
 }
@@ -75,7 +75,7 @@ GDN_INLINE vreal take_unit_losses(const gdn_loss *loss, size_t count, vreal y, v
     vector_store_up_to(z, scale * unit.slope, count);
     if (rz)
         vector_store_up_to(rz, scale * unit.curve * vector_load_up_to(rz, count), count);
-    return vector_select(lane_numbers(0) < (real_bits)count, unit.value, (vreal){0});
+    return vector_select(lane_numbers(0) < (real_bits)count, unit.value, (vreal){});
 }
 
 /* Gives the loss l of the outputs z, unscaled, against `target`, or against `label` if that is
@@ -86,12 +86,12 @@ GDN_INLINE double row_loss(const gdn_loss *loss, int32_t label, const real *targ
         return softmax_loss(loss->units, (size_t)label, scale, z, rz);
     const vreal other = vector_of(label_target(loss, -1, 0));
     const real_bits own = loss->units == 1 ? label - 1 : label;
-    vreal sum = {0};
+    vreal sum = {};
     for (size_t j = 0; j < loss->units; j += LANES) {
         const size_t count = loss->units - j;
         const vreal y = target ? vector_load_up_to(target + j, count)
                                : vector_select(lane_numbers(j) == own, vector_of(1), other);
-        sum += take_unit_losses(loss, count, y, vector_of(scale), z + j, rz ? rz + j : NULL);
+        sum += take_unit_losses(loss, count, y, vector_of(scale), z + j, rz ? rz + j : nullptr);
     }
     return (double)vector_sum(sum);
 }

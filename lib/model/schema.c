@@ -19,17 +19,17 @@ static const gdn_option options[] = {
     [HEIGHT] = {"height", 0, 0, MOST_COLUMNS, GDN_WHOLE, "of an image, if rows are images"},
     [WIDTH] = {"width", 0, 0, MOST_COLUMNS, GDN_WHOLE, "of an image, if rows are images"},
     [CHANNELS] = {"channels", 0, 0, MOST_COLUMNS, GDN_WHOLE, "values in a pixel of an image"},
-    {0}};
+    {}};
 
 const gdn_family gdn_schema_family = {"schema", "How raw data becomes a model's input.", options,
-                                      NULL};
+                                      nullptr};
 
 static const char *const list_names[GDN_NAME_LISTS] = {"columns", "labels", "targets", "fields"};
 static const char *const array_names[GDN_SCHEMA_ARRAYS] = {"centre", "scale", "fill",
                                                            "target_centre", "target_scale"};
 
 static gdn_status create(gdn_context *context, const gdn_settings *settings, gdn_schema **out) {
-    gdn_schema *schema = *out = gdn_handle_create(context, sizeof *schema, NULL);
+    gdn_schema *schema = *out = gdn_handle_create(context, sizeof *schema, nullptr);
     if (!schema)
         return GDN_E_MEMORY;
     schema->settings = *settings;
@@ -57,7 +57,7 @@ gdn_status gdn_schema_get(const gdn_schema *schema, const char *key, double *val
     for (size_t list = GDN_NAMES_LABELS; list < GDN_NAME_LISTS; list++)
         *next++ = (gdn_reading){list_names[list], (double)schema->lists[list].count};
     for (size_t array = 0; array < GDN_SCHEMA_ARRAYS; array++)
-        *next++ = (gdn_reading){array_names[array], schema->arrays[array] != NULL};
+        *next++ = (gdn_reading){array_names[array], schema->arrays[array] != nullptr};
     return gdn_settings_get(&schema->settings, readings, key, value);
 }
 
@@ -137,7 +137,7 @@ int32_t gdn_schema_find(const gdn_schema *schema, int32_t list, const char *name
 
 const char *gdn_schema_name(const gdn_schema *schema, int32_t list, size_t index) {
     if (!schema || !is_list(list) || index >= schema->lists[list].count)
-        return NULL;
+        return nullptr;
     return gdn_names_at(&schema->lists[list], index);
 }
 
@@ -153,7 +153,7 @@ static const gdn_categories *categories_before(const gdn_schema *schema, bool by
         else
             high = middle;
     }
-    return low ? &schema->categories[low - 1] : NULL;
+    return low ? &schema->categories[low - 1] : nullptr;
 }
 
 int32_t gdn_schema_find_input(const gdn_schema *schema, size_t column, const char *category) {
@@ -182,7 +182,8 @@ gdn_status gdn_schema_input(const gdn_schema *schema, size_t input, size_t *colu
     if (column)
         *column = !run ? input : inside ? run->column : run->column + 1 + (offset - run->count);
     if (category)
-        *category = inside ? gdn_names_at(&schema->category_names, run->first_name + offset) : NULL;
+        *category =
+            inside ? gdn_names_at(&schema->category_names, run->first_name + offset) : nullptr;
     return GDN_OK;
 }
 
@@ -279,7 +280,7 @@ typedef struct {
 } cursor;
 
 static gdn_status open_entry(const gdn_state *state, const char *name, int type, cursor *out) {
-    *out = (cursor){0};
+    *out = (cursor){};
     const gdn_entry *entry = gdn_state_find(state, name);
     if (!entry)
         return GDN_OK;
@@ -289,7 +290,7 @@ static gdn_status open_entry(const gdn_state *state, const char *name, int type,
 }
 
 static gdn_status take_name(cursor *names, const char **name) {
-    const char *end = names->left ? memchr(names->next, '\0', names->left) : NULL;
+    const char *end = names->left ? memchr(names->next, '\0', names->left) : nullptr;
     if (!end)
         return GDN_FAIL(GDN_E_FORMAT, "a list of names ends too soon");
     *name = names->next;
@@ -348,7 +349,7 @@ static gdn_status load(const gdn_state *state, gdn_schema *schema) {
 gdn_status gdn_schema_visit(gdn_state *state, gdn_schema **schema) {
     if (!state->reading)
         return save(state, *schema);
-    *schema = NULL;
+    *schema = nullptr;
     gdn_settings settings;
     GDN_TRY(gdn_visit_settings(state, &gdn_schema_family, &settings));
     gdn_schema *loaded;

@@ -13,8 +13,7 @@ typedef struct {
     size_t stage;
 } staged_batch;
 
-static gdn_status run_slice(void *argument, size_t index, size_t worker) {
-    (void)worker;
+static gdn_status run_slice(void *argument, size_t index, size_t) {
     const staged_batch *job = argument;
     const gdn_float_mode caller = gdn_float_enter();
     job->kernels->run_stage(job->team, index, job->request, job->stage);

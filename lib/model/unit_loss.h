@@ -41,7 +41,7 @@ GDN_INLINE unit_losses logistic_losses(vreal z, vreal y) {
 }
 
 GDN_INLINE unit_losses hinge_losses(vreal z, vreal y, bool squared) {
-    const vreal zero = {0}, gap = 1 - y * z;
+    const vreal zero = {}, gap = 1 - y * z;
     const vbits met = gap <= 0;
     const vreal shortfall = vector_select(met, zero, gap);
     if (squared)
@@ -61,7 +61,7 @@ GDN_INLINE unit_losses unit_losses_of(const gdn_loss *loss, vreal z, vreal y) {
     case GDN_LOSS_HUBER: {
         const vreal slope = vector_clamp(error, (real)loss->delta);
         return (unit_losses){slope * (error - slope / 2), slope,
-                             vector_select(slope == error, vector_of(1), (vreal){0})};
+                             vector_select(slope == error, vector_of(1), (vreal){})};
     }
     default:
         return (unit_losses){error * error / 2, error, vector_of(1)};

@@ -151,7 +151,7 @@ static double place_in_layer(const gdn_model *model, size_t weight) {
 /* The blocks of the weights, sorted by where their middles lie. */
 static gdn_affinity affinity_of_slices(const gdn_model *model) {
     const gdn_blocks blocks = gdn_blocks_of(model->n);
-    gdn_affinity affinity = {0};
+    gdn_affinity affinity = {};
     double places[GDN_MAX_BLOCKS];
     for (size_t block = 0; block < blocks.count; block++) {
         places[block] = place_in_layer(model, block * blocks.size + blocks.size / 2);
@@ -174,7 +174,7 @@ gdn_status gdn_team_open(gdn_team *team, void *owner, const gdn_model *model,
     /* Each slice would have to augment every row. */
     if (count < 2 || most < fewest || data->augment)
         return GDN_OK;
-    *team = (gdn_team){NULL, count, fewest, most, affinity_of_slices(model)};
+    *team = (gdn_team){nullptr, count, fewest, most, affinity_of_slices(model)};
     GDN_OWN(owner, team->slices, count, sizeof *team->slices);
     for (size_t s = 0; s < count; s++) {
         gdn_slice *slice = &team->slices[s];

@@ -130,7 +130,7 @@ static const gdn_tally *find_tally(const gdn_noise *noise, size_t first, size_t 
     for (size_t p = 0, start = 0; p < noise->part_count; start = noise->ends[p++])
         if (start == first && noise->ends[p] == first + count)
             return &noise->parts[p].tally;
-    return NULL;
+    return nullptr;
 }
 
 /* Answers a key that is no figure, or fails with a list of all the keys. */
@@ -165,7 +165,7 @@ gdn_status gdn_noise_get_range(const gdn_noise *noise, const char *key, size_t f
     const char *unless = which == SIGMA2 || which == NOISE_SCALE
                              ? "the batches are full, or there is neither signal nor noise"
                              : "the reference or every batch's gradient is zero";
-    return gdn_settings_get(NULL, (gdn_reading[]){{key, found, unless}, {0}}, key, value);
+    return gdn_settings_get(nullptr, (gdn_reading[]){{key, found, unless}, {}}, key, value);
 }
 
 gdn_status gdn_noise_get(const gdn_noise *noise, const char *key, double *value) {

@@ -18,14 +18,14 @@ static const gdn_option options[] = {
                    "the largest error of a step in a weight w, as a share of 1 + |w|"},
     [EVALUATIONS] = {"evaluations", 100000, 1, GDN_WHOLE_MAX, GDN_WHOLE | GDN_LIVE,
                      "the most full gradients to evaluate"},
-    {0}};
+    {}};
 
-const gdn_family gdn_flow_family = {"flow", "The noise-free path.", options, NULL};
+const gdn_family gdn_flow_family = {"flow", "The noise-free path.", options, nullptr};
 
 enum { STAGES = 7, LAST = STAGES - 1 };
 
 static const double stage_weights[STAGES][STAGES] = {
-    {0},
+    {},
     {1.0 / 5},
     {3.0 / 40, 9.0 / 40},
     {44.0 / 45, -56.0 / 15, 32.0 / 9},
@@ -314,7 +314,7 @@ gdn_status gdn_flow_get(const gdn_flow *flow, const char *key, double *value) {
                                     {"gradients", (double)flow->gradients},
                                     {"n", (double)flow->n},
                                     {"dtype", flow->dtype},
-                                    {0}};
+                                    {}};
     return gdn_settings_get(&flow->settings, readings, key, value);
 }
 

@@ -4,13 +4,13 @@
 
 /* The first `count` lanes, with the rest 0. */
 GDN_INLINE vwide load_doubles(const double *from, size_t count) {
-    vwide v = {0};
+    vwide v = {};
     memcpy(&v, from, count * sizeof *from);
     return v;
 }
 
 GDN_INLINE vwide load_reals(const real *from, size_t count) {
-    vwide v = {0};
+    vwide v = {};
     for (size_t lane = 0; lane < count; lane++)
         v[lane] = (double)from[lane];
     return v;
@@ -33,7 +33,7 @@ GDN_INLINE void project_lanes(size_t count, const real *g, const real *reference
 
 static void project(size_t n, const void *gradient, const void *reference, gdn_projection *out) {
     const real *g = gradient, *r = reference;
-    vwide sums[3] = {{0}};
+    vwide sums[3] = {};
     size_t i = 0;
     for (; i + WIDE <= n; i += WIDE)
         project_lanes(WIDE, g + i, r + i, sums);
@@ -61,7 +61,7 @@ GDN_INLINE void accumulate_lanes(size_t count, const real *g, const real *refere
 static void accumulate(size_t n, const void *gradient, const void *reference, gdn_batch_terms terms,
                        double *mean, double *scatter, gdn_residual *out) {
     const real *g = gradient, *r = reference;
-    vwide sums[2] = {{0}};
+    vwide sums[2] = {};
     size_t i = 0;
     for (; i + WIDE <= n; i += WIDE)
         accumulate_lanes(WIDE, g + i, r + i, terms, mean + i, scatter + i, sums);
@@ -87,7 +87,7 @@ GDN_INLINE void leg_lanes(size_t count, leg_arrays at, size_t i, vwide *sums) {
 static void leg(size_t n, const void *w, const void *w_last, const void *g, const void *g_last,
                 const void *g_start, gdn_leg *out) {
     const leg_arrays at = {w, w_last, g, g_last, g_start};
-    vwide sums[3] = {{0}};
+    vwide sums[3] = {};
     size_t i = 0;
     for (; i + WIDE <= n; i += WIDE)
         leg_lanes(WIDE, at, i, sums);

@@ -15,7 +15,7 @@ gdn_status gdn_path_visit(gdn_state *state, gdn_path **path);
 gdn_status gdn_noise_scale_visit(gdn_state *state, gdn_noise_scale **scale);
 
 /* The largest squared norm that is measured. Standard errors square it again. */
-#define GDN_LARGEST_NORM2 1e130
+static constexpr double GDN_LARGEST_NORM2 = 1e130;
 
 static inline gdn_status gdn_check_norm2(const char *name, double norm2) {
     if (norm2 >= 0 && norm2 <= GDN_LARGEST_NORM2)

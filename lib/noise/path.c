@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-const gdn_family gdn_path_family = {"path", "The noise along a run's path, xi.", NULL, NULL};
+const gdn_family gdn_path_family = {"path", "The noise along a run's path, xi.", nullptr, nullptr};
 
 typedef enum { NO_POINT, AT_ITERATE, INSIDE_STEP } position;
 
@@ -42,7 +42,7 @@ gdn_status gdn_path_create(gdn_context *context, const char *spec, gdn_dtype dty
     GDN_TRY(gdn_check_shape(dtype, n));
     gdn_settings settings;
     GDN_TRY(gdn_settings_parse(&settings, &gdn_path_family, spec));
-    gdn_path *path = gdn_handle_create(context, sizeof *path, NULL);
+    gdn_path *path = gdn_handle_create(context, sizeof *path, nullptr);
     if (!path)
         return GDN_E_MEMORY;
     path->dtype = dtype;
@@ -64,7 +64,7 @@ typedef struct {
 static void measure_piece(void *argument, const gdn_layout_piece *piece) {
     point_job *job = argument;
     const gdn_path *path = job->path;
-    const void *g_last = path->last == INSIDE_STEP ? path->g_inside : NULL;
+    const void *g_last = path->last == INSIDE_STEP ? path->g_inside : nullptr;
     path->kernels->leg(piece->count, piece->w, gdn_at(path->dtype, path->w_last, piece->first),
                        piece->g, gdn_at(path->dtype, g_last, piece->first),
                        gdn_at(path->dtype, path->g_start, piece->first), &job->sums[piece->slot]);
@@ -103,7 +103,7 @@ static gdn_status add_point(gdn_path *path, const gdn_layout *point, double zeta
     point_job job = {path, where == INSIDE_STEP ? path->g_inside : path->g_start};
     const gdn_parts whole = {1, &path->n};
     GDN_TRY(gdn_layout_walk(path->handle.context, point, whole, measure_piece, &job));
-    gdn_leg leg = {0};
+    gdn_leg leg = {};
     GDN_TRY(sum_leg(&job, point, &leg));
     GDN_TRY(gdn_layout_walk(path->handle.context, point, whole, keep_piece, &job));
 
@@ -175,8 +175,8 @@ gdn_status gdn_path_get(const gdn_path *path, const char *key, double *value) {
                                     {"steps", (double)path->steps},
                                     {"n", (double)path->n},
                                     {"dtype", path->dtype},
-                                    {0}};
-    return gdn_settings_get(NULL, readings, key, value);
+                                    {}};
+    return gdn_settings_get(nullptr, readings, key, value);
 }
 
 static gdn_status visit_contents(gdn_state *state, gdn_path *path) {
@@ -201,12 +201,12 @@ gdn_status gdn_path_visit(gdn_state *state, gdn_path **path) {
         GDN_TRY(gdn_visit_shape(state, &(*path)->dtype, &(*path)->n));
         return visit_contents(state, *path);
     }
-    *path = NULL;
+    *path = nullptr;
     gdn_dtype dtype;
     size_t n;
     GDN_TRY(gdn_visit_shape(state, &dtype, &n));
     GDN_TRY(gdn_state_expect(state, "w_last", dtype, n));
     gdn_path *made;
-    GDN_TRY(gdn_path_create(state->handle.context, NULL, dtype, n, &made));
+    GDN_TRY(gdn_path_create(state->handle.context, nullptr, dtype, n, &made));
     GDN_HAND_OVER(visit_contents(state, made), made, path);
 }

@@ -2,10 +2,12 @@
 
 #include "base/float_mode.h"
 
+#include <stdckdint.h>
+
 gdn_status gdn_layout_check(const gdn_layout *layout, const char *noun, gdn_dtype dtype, size_t n) {
     size_t total = 0;
     for (size_t i = 0; i < layout->count; i++)
-        if (__builtin_add_overflow(total, layout->lengths[i], &total))
+        if (ckd_add(&total, total, layout->lengths[i]))
             return GDN_FAIL(GDN_E_ARGUMENT, "lengths[%zu] is %zu, but the %s has %zu weights", i,
                             layout->lengths[i], noun, n);
     return gdn_check_match(noun, dtype, n, layout->dtype, total);
@@ -19,7 +21,7 @@ gdn_status gdn_layout_refuse(const gdn_layout *layout, const void *const *list, 
         if (layout->count > 1)
             gdn_text_add(&text, "[%zu]", i);
         if (list[i])
-            GDN_TRY(gdn_check_finite(NULL, label, layout->dtype, layout->lengths[i], list[i]));
+            GDN_TRY(gdn_check_finite(nullptr, label, layout->dtype, layout->lengths[i], list[i]));
     }
     return GDN_FAIL(GDN_E_NONFINITE, "%s is too large to measure", name);
 }
@@ -38,15 +40,14 @@ static const void *values_of(const gdn_layout *layout, const void *const *list, 
     static const float zeros32[512];
     static const double zeros64[GDN_COUNT(zeros32)];
     if (!list)
-        return NULL;
+        return nullptr;
     if (list[array])
         return gdn_at(layout->dtype, list[array], offset);
     piece->count = gdn_min_size(piece->count, GDN_COUNT(zeros32));
     return layout->dtype == GDN_F32 ? (const void *)zeros32 : zeros64;
 }
 
-static gdn_status walk_block(void *argument, size_t block, size_t worker) {
-    (void)worker;
+static gdn_status walk_block(void *argument, size_t block, size_t) {
     const walk *self = argument;
     const gdn_layout *layout = self->layout;
     const size_t end = gdn_block_start(self->blocks, block + 1);

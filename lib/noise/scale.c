@@ -15,10 +15,10 @@ static const gdn_option options[] = {
                "the share of the past that each batch keeps; 1 gives the plain mean"},
     [EXAMPLES] = {"examples", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE,
                   "how many examples batches are drawn from without replacement; 0 for with"},
-    {0}};
+    {}};
 
 const gdn_family gdn_noise_scale_family = {
-    "noise_scale", "The noise scale during training, with no reference pass.", options, NULL};
+    "noise_scale", "The noise scale during training, with no reference pass.", options, nullptr};
 
 struct gdn_noise_scale {
     gdn_handle handle;
@@ -39,7 +39,7 @@ struct gdn_noise_scale {
 
 static gdn_status create(gdn_context *context, const gdn_settings *settings, gdn_dtype dtype,
                          size_t n, gdn_noise_scale **out) {
-    gdn_noise_scale *scale = gdn_handle_create(context, sizeof *scale, NULL);
+    gdn_noise_scale *scale = gdn_handle_create(context, sizeof *scale, nullptr);
     if (!scale)
         return GDN_E_MEMORY;
     scale->settings = *settings;
@@ -198,7 +198,7 @@ gdn_status gdn_noise_scale_get(const gdn_noise_scale *scale, const char *key, do
                                     {"batches", (double)scale->batches},
                                     {"n", (double)scale->n},
                                     {"dtype", scale->dtype},
-                                    {0}};
+                                    {}};
     return gdn_settings_get(&scale->settings, readings, key, value);
 }
 
@@ -235,7 +235,7 @@ gdn_status gdn_noise_scale_visit(gdn_state *state, gdn_noise_scale **scale) {
         GDN_TRY(visit_form(state, &(*scale)->settings, &(*scale)->dtype, &(*scale)->n));
         return visit_contents(state, *scale);
     }
-    *scale = NULL;
+    *scale = nullptr;
     gdn_settings settings;
     gdn_dtype dtype = GDN_F64;
     size_t n = 0;

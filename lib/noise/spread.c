@@ -58,8 +58,8 @@ gdn_status gdn_spread_measure(gdn_spread *spread, gdn_request batch) {
     /* Without norms of its own, an objective is asked for each example anyway. */
     const bool from_norms = (objective->abilities & GDN_NORMS) && batch.count > 1;
     batch.gradient = spread->gradient;
-    batch.norms = from_norms ? spread->norms : NULL;
-    batch.hv = NULL;
+    batch.norms = from_norms ? spread->norms : nullptr;
+    batch.hv = nullptr;
     GDN_TRY(gdn_evaluate(evaluator, &batch));
     spread->loss = batch.loss;
     spread->norm2 = evaluator->vector->dot(objective->n, spread->gradient, spread->gradient);

@@ -18,14 +18,14 @@ static const gdn_option options[] = {
     [SAMPLE] = {"sample", -1, 4, GDN_WHOLE_MAX, GDN_WHOLE, "the most examples to estimate from",
                 "all"},
     [SEED] = {"seed", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE, "chooses the sample, batches and dropout"},
-    {0}};
+    {}};
 
 static const gdn_hint hints[] = {{"zeta", "it depends on the batch size, so ask gdn_survey_expect"},
                                  {"snr", "it depends on the batch size, so ask gdn_survey_expect"},
-                                 {0}};
+                                 {}};
 
 const gdn_family gdn_survey_family = {"survey", "The noise of an objective at one point.", options,
-                                      NULL, hints};
+                                      nullptr, hints};
 
 /* The seed's draws, apart from those of batches, whose keys are their sizes. */
 enum { SAMPLE_KEY = 0 };
@@ -208,7 +208,7 @@ gdn_status gdn_survey_get(const gdn_survey *survey, const char *key, double *val
                                     {"n", (double)survey->objective->n},
                                     {"dtype", survey->objective->dtype},
                                     {"examples", (double)survey->objective->examples},
-                                    {0}};
+                                    {}};
     return gdn_settings_get(&survey->settings, readings, key, value);
 }
 
@@ -229,8 +229,8 @@ gdn_status gdn_survey_expect(const gdn_survey *survey, const char *key, size_t b
         {"variance", variance},
         {"snr", gdn_ratio(survey->reference_norm2, zeta), "there is neither signal nor noise"},
         {"variance_error", share * survey->census.sigma2_error},
-        {0}};
-    return gdn_settings_get(NULL, readings, key, value);
+        {}};
+    return gdn_settings_get(nullptr, readings, key, value);
 }
 
 /* A ζ handle with the survey's reference, split into the objective's segments. */
@@ -276,7 +276,7 @@ static gdn_status measure(gdn_survey *survey, size_t batch_size, size_t batches,
         return GDN_FAIL(GDN_E_ARGUMENT, "there must be at least one batch to measure");
     gdn_evaluator *evaluator;
     GDN_TRY(gdn_evaluator_create(survey->objective, GDN_GRADIENT, batch_size, &evaluator));
-    gdn_noise *noise = NULL;
+    gdn_noise *noise = nullptr;
     const gdn_status status = add_batches(survey, evaluator, batches, &noise);
     gdn_release(evaluator);
     GDN_HAND_OVER(status, noise, out);

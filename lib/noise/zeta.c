@@ -14,9 +14,9 @@ static const gdn_option options[] = {
     [GDN_NOISE_EXAMPLES] = {"examples", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE,
                             "how many examples a batch is drawn from without replacement; 0 for "
                             "with"},
-    {0}};
+    {}};
 
-const gdn_family gdn_noise_family = {"noise", "The noise at a point, zeta.", options, NULL};
+const gdn_family gdn_noise_family = {"noise", "The noise at a point, zeta.", options, nullptr};
 
 static size_t slot_count(size_t n, size_t parts) {
     return gdn_blocks_of(n).count + parts - 1;
@@ -61,7 +61,7 @@ gdn_status gdn_noise_create(gdn_context *context, const char *spec, gdn_dtype dt
     GDN_TRY(gdn_check_shape(dtype, n));
     gdn_settings settings;
     GDN_TRY(gdn_settings_parse(&settings, &gdn_noise_family, spec));
-    gdn_noise *noise = gdn_handle_create(context, sizeof *noise, NULL);
+    gdn_noise *noise = gdn_handle_create(context, sizeof *noise, nullptr);
     if (!noise)
         return GDN_E_MEMORY;
     noise->settings = settings;
@@ -142,7 +142,7 @@ static gdn_status project(gdn_noise *noise, const gdn_layout *g, const char *nam
     GDN_FLOAT_SCOPE;
     for (size_t p = 0; p < noise->part_count; p++)
         noise->parts[p] = (struct gdn_part){.tally = noise->parts[p].tally};
-    *whole = (gdn_projection){0};
+    *whole = (gdn_projection){};
     for (const struct gdn_slot *slot = noise->slots; slot < noise->slots + slots; slot++) {
         add_projection(&noise->parts[slot->part].projection, &slot->projection);
         add_projection(whole, &slot->projection);
@@ -191,7 +191,7 @@ static void count_batch(gdn_noise *noise, const gdn_projection *projection, doub
     }
     /* Each part's residual is across its own share of the reference, so by Pythagoras the whole's
      * also holds the difference between the part's slope and its own. */
-    gdn_residual whole = {0};
+    gdn_residual whole = {};
     for (struct gdn_part *part = noise->parts; part < noise->parts + noise->part_count; part++) {
         const double tilt =
             slope(&part->projection, &part->tally) - slope(projection, &noise->whole);

@@ -38,12 +38,12 @@ struct gdn_noise {
         gdn_tally tally;
         gdn_projection projection; /* of the batch under way */
         gdn_residual residual;
-    } * parts;
+    } *parts;
     struct gdn_slot {
         size_t part;
         gdn_projection projection;
         gdn_residual residual;
-    } * slots;
+    } *slots;
 };
 
 #endif

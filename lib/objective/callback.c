@@ -16,9 +16,10 @@ static const gdn_option options[] = {
                      "the callback may run on several threads at once"},
     [RANDOM] = {"random", 0, 0, 1, GDN_WHOLE,
                 "while training, the loss depends on the request's key, as with dropout"},
-    {0}};
+    {}};
 
-const gdn_family gdn_objective_family = {"objective", "A loss given by a callback.", options, NULL};
+const gdn_family gdn_objective_family = {"objective", "A loss given by a callback.", options,
+                                         nullptr};
 
 typedef struct {
     gdn_objective objective;
@@ -101,7 +102,7 @@ gdn_status gdn_objective_create_function(gdn_context *context, const char *spec,
                                          gdn_release_fn release, gdn_objective **out) {
     GDN_NEED_OUT(out);
     GDN_NEED(function);
-    return create(context, spec, dtype, n, function, NULL, (gdn_closure){user, release}, out);
+    return create(context, spec, dtype, n, function, nullptr, (gdn_closure){user, release}, out);
 }
 
 gdn_status gdn_objective_create(gdn_context *context, const char *spec, gdn_dtype dtype, size_t n,
@@ -109,7 +110,7 @@ gdn_status gdn_objective_create(gdn_context *context, const char *spec, gdn_dtyp
                                 gdn_objective **out) {
     GDN_NEED_OUT(out);
     GDN_NEED(evaluate);
-    return create(context, spec, dtype, n, NULL, evaluate, (gdn_closure){user, release}, out);
+    return create(context, spec, dtype, n, nullptr, evaluate, (gdn_closure){user, release}, out);
 }
 
 gdn_status gdn_objective_add_segment(gdn_objective *objective, const char *name, size_t rows,

@@ -13,10 +13,10 @@ static const gdn_option options[] = {
     [ROWS] = {"rows", 32, 1, GDN_WHOLE_MAX, GDN_WHOLE, "the most examples to use"},
     [TRAINING] = {"training", 1, 0, 1, GDN_WHOLE, "test with dropout on, under one key"},
     [SEED] = {"seed", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE, "chooses the weights, examples and v"},
-    {0}};
+    {}};
 
 const gdn_family gdn_check_family = {"check", "Checking a gradient or Hv against differences.",
-                                     options, NULL};
+                                     options, nullptr};
 
 typedef struct {
     gdn_evaluator *evaluator; /* owns the check's memory too */
@@ -47,7 +47,7 @@ static gdn_status measure_slope(checker *check, size_t i, double step, double *s
         gdn_set_element(dtype, shifted, i, centre + (side ? step : -step));
         gdn_request request = check->request;
         request.w = shifted;
-        request.gradient = NULL;
+        request.gradient = nullptr;
         GDN_TRY(gdn_evaluate(check->evaluator, &request));
         at[side] = gdn_element(dtype, shifted, i);
         loss[side] = request.loss;

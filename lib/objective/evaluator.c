@@ -31,7 +31,7 @@ static gdn_status open_evaluator(gdn_evaluator *evaluator) {
 
 gdn_status gdn_evaluator_create(gdn_objective *objective, unsigned wants, size_t capacity,
                                 gdn_evaluator **out) {
-    *out = NULL;
+    *out = nullptr;
     gdn_context *context = objective->handle.context;
     gdn_evaluator *evaluator = gdn_handle_create(context, sizeof *evaluator, finish);
     if (!evaluator)
@@ -53,7 +53,7 @@ static gdn_status gradient_at(gdn_evaluator *evaluator, gdn_request batch, const
                               void *gradient) {
     batch.w = w;
     batch.gradient = gradient;
-    batch.v = batch.hv = batch.norms = NULL;
+    batch.v = batch.hv = batch.norms = nullptr;
     return evaluator->objective->methods->evaluate(evaluator, &batch);
 }
 
@@ -92,7 +92,7 @@ gdn_status gdn_difference_hv(gdn_evaluator *evaluator, const gdn_request *reques
 static gdn_status norms_one_by_one(gdn_evaluator *evaluator, const gdn_request *request) {
     for (size_t i = 0; i < request->count; i++) {
         gdn_request one = *request;
-        one.rows = NULL;
+        one.rows = nullptr;
         one.first = gdn_row_of(request, i);
         one.count = 1;
         one.upcoming = 0;
@@ -121,11 +121,11 @@ gdn_status gdn_evaluate(gdn_evaluator *evaluator, gdn_request *request) {
     gdn_request direct = *request;
     if (lacks_hv) {
         GDN_TRY(gdn_difference_hv(evaluator, request));
-        direct.v = direct.hv = NULL;
+        direct.v = direct.hv = nullptr;
     }
     if (lacks_norms) {
         GDN_TRY(norms_one_by_one(evaluator, request));
-        direct.norms = NULL;
+        direct.norms = nullptr;
     }
     GDN_TRY(objective->methods->evaluate(evaluator, &direct));
     request->loss = direct.loss;

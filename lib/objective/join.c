@@ -38,7 +38,7 @@ static bool holds(const joined *self, size_t example) {
 static gdn_request own_part(const joined *self, const room *own, const gdn_request *request) {
     gdn_request part = *request;
     part.numbered_from += self->first;
-    part.norms = request->norms ? own->norms : NULL;
+    part.norms = request->norms ? own->norms : nullptr;
     part.upcoming = part.count = 0;
     if (request->rows) {
         part.rows = own->rows;
@@ -74,7 +74,7 @@ static gdn_errand errand_of(const gdn_objective *objective, const gdn_request *r
     for (size_t i = 0; i < (request->rows ? request->count : 1); i++)
         errand = gdn_errand_with(errand, gdn_row_of(request, i));
     errand = with_sample_of(errand, objective, request->w);
-    return with_sample_of(errand, objective, request->hv ? request->v : NULL);
+    return with_sample_of(errand, objective, request->hv ? request->v : nullptr);
 }
 
 /* mean ← Σ_r share_r·mean_r, where a rank with no share has written nothing. */

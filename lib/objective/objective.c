@@ -15,7 +15,7 @@ void *gdn_objective_allocate_like(const gdn_objective *inner, size_t size,
                                   const gdn_objective_methods *methods, void (*finish)(void *)) {
     gdn_objective *objective = gdn_objective_allocate(inner->handle.context, size, methods, finish);
     if (!objective)
-        return NULL;
+        return nullptr;
     objective->dtype = inner->dtype;
     objective->n = inner->n;
     objective->examples = inner->examples;
@@ -67,8 +67,8 @@ gdn_status gdn_objective_get(const gdn_objective *objective, const char *key, do
                                     {"dtype", objective->dtype},
                                     {"examples", (double)objective->examples},
                                     {"segments", (double)objective->segment_count},
-                                    {0}};
-    return gdn_settings_get(NULL, readings, key, value);
+                                    {}};
+    return gdn_settings_get(nullptr, readings, key, value);
 }
 
 gdn_status gdn_segment_describe(const gdn_segment *segments, size_t count, size_t index,

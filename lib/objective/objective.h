@@ -121,7 +121,7 @@ void *gdn_objective_allocate_like(const gdn_objective *inner, size_t size,
                                   const gdn_objective_methods *methods, void (*finish)(void *));
 
 static inline gdn_context *gdn_ranks_of(const gdn_objective *objective) {
-    return objective ? objective->ranks : NULL;
+    return objective ? objective->ranks : nullptr;
 }
 
 /* Fails if the context has ranks that the objective does not span, since each would then train on

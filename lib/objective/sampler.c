@@ -4,7 +4,7 @@
 
 gdn_status gdn_sampler_open(gdn_sampler *sampler, void *owner, size_t examples, gdn_order order,
                             uint64_t seed) {
-    size_t *rows = NULL;
+    size_t *rows = nullptr;
     if (order != GDN_IN_ORDER)
         GDN_OWN(owner, rows, examples, sizeof *rows);
     *sampler = (gdn_sampler){.examples = examples, .order = order, .seed = seed, .rows = rows};
@@ -25,7 +25,7 @@ void gdn_sampler_take(gdn_sampler *sampler, size_t epoch, size_t position, size_
                       gdn_request *request) {
     if (sampler->rows && sampler->drawn != epoch + 1)
         draw_epoch(sampler, epoch);
-    request->rows = sampler->rows ? sampler->rows + position : NULL;
+    request->rows = sampler->rows ? sampler->rows + position : nullptr;
     request->first = position;
     request->count = count;
     request->upcoming = sampler->examples - position - count;

@@ -1,12 +1,14 @@
 /* The calls that take the caller's own arrays: dense steps, and micro-batches that wait for one. */
 #include "optimize/step.h"
 
+#include <stdckdint.h>
+
 static gdn_status check_lengths(const gdn_optimizer *optimizer, gdn_dtype dtype, size_t arrays,
                                 const size_t *lengths) {
     GDN_NEED(lengths);
     size_t n = 0;
     for (size_t i = 0; i < arrays; i++)
-        if (__builtin_add_overflow(n, lengths[i], &n))
+        if (ckd_add(&n, n, lengths[i]))
             return GDN_FAIL(GDN_E_ARGUMENT, "lengths[%zu] is %zu, too long", i, lengths[i]);
     GDN_TRY(gdn_optimizer_check(optimizer, dtype, n));
     if (optimizer->width)
@@ -27,7 +29,7 @@ static gdn_status check_gradients(const gdn_optimizer *optimizer, size_t arrays,
     GDN_NEED(g);
     for (size_t i = 0; optimizer->rule->direction && i < arrays; i++)
         if (g[i])
-            GDN_TRY(gdn_step_check_hv(optimizer, hv ? hv[i] : NULL));
+            GDN_TRY(gdn_step_check_hv(optimizer, hv ? hv[i] : nullptr));
     return GDN_OK;
 }
 
@@ -52,7 +54,7 @@ gdn_status gdn_optimizer_step_hv(gdn_optimizer *optimizer, gdn_dtype dtype, size
 
 gdn_status gdn_optimizer_step(gdn_optimizer *optimizer, gdn_dtype dtype, size_t n, void *w,
                               const void *g) {
-    return gdn_optimizer_step_hv(optimizer, dtype, n, w, g, NULL);
+    return gdn_optimizer_step_hv(optimizer, dtype, n, w, g, nullptr);
 }
 
 /* A stretch of one array within one zone. `values` is NULL if it is frozen or has none. */
@@ -72,7 +74,7 @@ static bool next_stretch(const gdn_optimizer *optimizer, const size_t *lengths,
     const gdn_zone *zone = &optimizer->zones.at[gdn_zones_find(&optimizer->zones, s->first)];
     s->count = gdn_min_size(lengths[s->array] - s->within, zone->end - s->first);
     s->values =
-        arrays && !zone->frozen ? gdn_at(optimizer->dtype, arrays[s->array], s->within) : NULL;
+        arrays && !zone->frozen ? gdn_at(optimizer->dtype, arrays[s->array], s->within) : nullptr;
     return true;
 }
 
@@ -81,7 +83,7 @@ static void blend(const gdn_optimizer *optimizer, double share, const size_t *le
                   const void *const *arrays, void *means) {
     if (share == 1)
         optimizer->vector->fill(optimizer->n, 0, means);
-    for (stretch s = {0}; next_stretch(optimizer, lengths, arrays, &s);) {
+    for (stretch s = {}; next_stretch(optimizer, lengths, arrays, &s);) {
         void *mean = gdn_at(optimizer->dtype, means, s.first);
         if (s.values)
             optimizer->vector->combine(s.count, share, s.values, 1 - share, mean, mean);
@@ -92,7 +94,7 @@ static void blend(const gdn_optimizer *optimizer, double share, const size_t *le
 
 static gdn_status check_finite(const gdn_optimizer *optimizer, const char *name,
                                const size_t *lengths, const void *const *arrays) {
-    for (stretch s = {0}; next_stretch(optimizer, lengths, arrays, &s);)
+    for (stretch s = {}; next_stretch(optimizer, lengths, arrays, &s);)
         if (s.values && gdn_check_finite(optimizer->handle.context, name, optimizer->dtype, s.count,
                                          s.values) != GDN_OK)
             return GDN_FAIL(GDN_E_NONFINITE, "%s, counting from value %zu of array %zu",
@@ -136,7 +138,7 @@ gdn_status gdn_optimizer_step_accumulated_arrays(gdn_optimizer *optimizer, gdn_d
     GDN_TRY(check_weights(arrays, lengths, w));
     if (optimizer->accumulated == 0)
         return GDN_FAIL(GDN_E_STATE, "no micro-batch has been accumulated");
-    GDN_TRY(gdn_step_dense(optimizer, lengths, w, NULL, NULL));
+    GDN_TRY(gdn_step_dense(optimizer, lengths, w, nullptr, nullptr));
     optimizer->accumulated = 0;
     return GDN_OK;
 }

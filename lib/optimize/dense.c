@@ -48,7 +48,7 @@ static gdn_status walk_block(dense_step *self, size_t block, double *sums) {
             piece.hv = gdn_at(dtype, optimizer->arrays->mean_hv, at);
         } else if (!zone->frozen && self->g[i]) {
             piece.g = gdn_at(dtype, self->g[i], within);
-            piece.hv = self->hv ? gdn_at(dtype, self->hv[i], within) : NULL;
+            piece.hv = self->hv ? gdn_at(dtype, self->hv[i], within) : nullptr;
         }
         GDN_TRY(self->pass(&self->stepping, &piece, sums));
         at += count;
@@ -56,12 +56,11 @@ static gdn_status walk_block(dense_step *self, size_t block, double *sums) {
     return GDN_OK;
 }
 
-static gdn_status walk_block_apart(void *argument, size_t turn, size_t worker) {
-    (void)worker;
+static gdn_status walk_block_apart(void *argument, size_t turn, size_t) {
     dense_step *self = argument;
     const gdn_affinity *affinity = self->stepping.optimizer->affinity;
     const size_t block = affinity && !affinity->lone ? affinity->order[turn] : turn;
-    double sums[GDN_MAX_SCALARS] = {0};
+    double sums[GDN_MAX_SCALARS] = {};
     const gdn_float_mode mode = gdn_float_enter();
     const gdn_status status = walk_block(self, block, sums);
     gdn_float_leave(mode);
@@ -77,7 +76,7 @@ static gdn_status walk(gdn_stepping *stepping, gdn_piece_fn pass, double *sums) 
     gdn_float_leave(stepping->caller);
     const gdn_optimizer *optimizer = stepping->optimizer;
     const bool lone = optimizer->affinity && optimizer->affinity->lone;
-    const gdn_status status = gdn_parallel(lone ? NULL : optimizer->handle.context,
+    const gdn_status status = gdn_parallel(lone ? nullptr : optimizer->handle.context,
                                            self->blocks.count, walk_block_apart, self);
     stepping->caller = gdn_float_enter();
     for (size_t block = 0; status == GDN_OK && block < self->blocks.count; block++)
@@ -121,7 +120,7 @@ static void project_term(const dense_step *self, const gdn_term *term, bool sign
     else
         optimizer->term_kernels->project(
             term, gdn_step_limit(step, step->lr * largest_lr_scale(&optimizer->zones, term)),
-            optimizer->rule->settle != NULL, metric, w);
+            optimizer->rule->settle != nullptr, metric, w);
     if (scattered)
         join(self, term, array, true);
 }
@@ -156,7 +155,7 @@ gdn_status gdn_step_dense(gdn_optimizer *optimizer, const size_t *lengths, void 
     self.lengths = lengths;
     self.w = w;
     self.g = g;
-    self.hv = optimizer->rule->direction ? hv : NULL;
+    self.hv = optimizer->rule->direction ? hv : nullptr;
     const size_t n = optimizer->n;
     self.blocks = n < THREADED_FROM ? (gdn_blocks){n, 1, n} : gdn_blocks_of(n);
     self.starts[0] = (cursor){0, 0};

@@ -2,6 +2,7 @@
 #include "optimize/sparse.h"
 #include "optimize/step.h"
 
+#include <stdckdint.h>
 #include <string.h>
 
 gdn_status gdn_sparse_check_range(size_t width, size_t first, size_t count) {
@@ -37,7 +38,7 @@ static const char *obstacle(const gdn_optimizer *optimizer, const gdn_term *term
         return "l1 and group_l1 cannot both be put off; choose sparse=dense";
     if (exact && (has_state(optimizer) || (kind == GDN_L1 && averages)))
         return "it has no exact sparse step here; choose sparse=lazy or sparse=dense";
-    return NULL;
+    return nullptr;
 }
 
 bool gdn_sparse_takes(const gdn_optimizer *optimizer, size_t count, const gdn_term *terms) {
@@ -111,7 +112,7 @@ void gdn_sparse_read(const gdn_optimizer *optimizer, bool average, size_t first,
     const gdn_float_mode caller = gdn_float_enter();
     for (size_t at = first, i = gdn_zones_find(&optimizer->zones, first); at < end; i++) {
         const gdn_zone *zone = &optimizer->zones.at[i];
-        const gdn_rows rows = {(gdn_min_size(end, zone->end) - at) / width, width, NULL,
+        const gdn_rows rows = {(gdn_min_size(end, zone->end) - at) / width, width, nullptr,
                                at / width};
         const gdn_table table = gdn_sparse_table(optimizer, zone);
         (average ? optimizer->kernels->read_average : optimizer->kernels->read)(
@@ -127,7 +128,7 @@ static gdn_status check_rows(const gdn_optimizer *optimizer, size_t count, const
     if (!optimizer->width)
         return GDN_FAIL(GDN_E_STATE, "give the optimizer its weights first: gdn_optimizer_hold");
     size_t expected;
-    if (__builtin_mul_overflow(count, optimizer->width, &expected))
+    if (ckd_mul(&expected, count, optimizer->width))
         return GDN_FAIL(GDN_E_ARGUMENT, "%zu rows are too many", count);
     GDN_TRY(gdn_check_match("list of rows", optimizer->dtype, expected, dtype, n));
     const size_t total = optimizer->n / optimizer->width;

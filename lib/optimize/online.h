@@ -10,7 +10,7 @@
 #include "optimize/sparse.h"
 
 /* A size far below what any step refuses in either precision. */
-#define GDN_ONLINE_SAFE 1e15
+static constexpr double GDN_ONLINE_SAFE = 1e15;
 
 /* A linear model's weights, or its biases. They may share a zone. */
 typedef struct {

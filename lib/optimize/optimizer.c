@@ -67,7 +67,7 @@ static gdn_status build(gdn_optimizer *optimizer) {
     GDN_TRY(gdn_zones_reserve(&optimizer->zones, optimizer, 3));
     optimizer->zones.at[optimizer->zones.count++] =
         (gdn_zone){.end = optimizer->n, .lr_scale = 1, .clock = GDN_CLOCK_START};
-    optimizer->arrays = gdn_handle_create(optimizer->handle.context, sizeof(gdn_arrays), NULL);
+    optimizer->arrays = gdn_handle_create(optimizer->handle.context, sizeof(gdn_arrays), nullptr);
     if (!optimizer->arrays)
         return GDN_E_MEMORY;
     return gdn_optimizer_provide(optimizer, optimizer->n, optimizer->arrays);
@@ -111,7 +111,7 @@ gdn_status gdn_optimizer_set(gdn_optimizer *optimizer, const char *key, double v
     GDN_NEED(key);
     if (gdn_is_term_key(key)) {
         GDN_TRY(gdn_terms_set(&optimizer->terms, key, value));
-        optimizer->constrained &= strstr(key, ".alpha") != NULL;
+        optimizer->constrained &= strstr(key, ".alpha") != nullptr;
         return GDN_OK;
     }
     if (strcmp(key, "accumulated") == 0 && value == 0) {
@@ -136,7 +136,7 @@ gdn_status gdn_optimizer_get(const gdn_optimizer *optimizer, const char *key, do
                                     {"grad_norm", optimizer->grad_norm, "there has been no step"},
                                     {"lr_effective", gdn_optimizer_lr(optimizer)},
                                     {"accumulated", optimizer->accumulated},
-                                    {0}};
+                                    {}};
     return gdn_settings_get(&optimizer->settings, readings, key, value);
 }
 

@@ -66,7 +66,7 @@ struct gdn_optimizer {
     gdn_plateau plateau;
     double boost; /* a trainer's factor on lr, where lr follows the batch size */
     bool weighs;  /* steps are to find `fall`, at some cost */
-    double fall; /* Σ rateᵢ·gᵢ²: what a step on a steady g takes off the loss, to first order */
+    double fall;  /* Σ rateᵢ·gᵢ²: what a step on a steady g takes off the loss, to first order */
     double accumulated; /* the weight of the micro-batches that wait for a step */
 
     gdn_terms terms;

@@ -33,11 +33,11 @@ static const gdn_option shared[] = {
     [GDN_SPARSE_MODE] = {"sparse", 0, 0, 0, GDN_CHOICE,
                          "what a sparse step means for the rows that it does not name",
                          "exact|lazy|dense"},
-    {0}};
+    {}};
 
 static const gdn_kind *kind_at(size_t index) {
     const gdn_rule *rule = gdn_rules_f32_baseline.at[index];
-    return rule ? &rule->kind : NULL;
+    return rule ? &rule->kind : nullptr;
 }
 
 static const gdn_hint hints[] = {{"adamw", "that is adam with the regularizer weight_decay"},
@@ -47,7 +47,7 @@ static const gdn_hint hints[] = {{"adamw", "that is adam with the regularizer we
                                  {"betas", "write beta1 and beta2"},
                                  {"lbfgs", "it is a solver"},
                                  {"cg", "it is a solver"},
-                                 {0}};
+                                 {}};
 
 const gdn_family gdn_optimizer_family = {"optimizer", "Update rules, for batches of any size.",
                                          shared, kind_at, hints};
@@ -55,7 +55,7 @@ const gdn_family gdn_optimizer_family = {"optimizer", "Update rules, for batches
 static const gdn_option group_options[] = {
     [GDN_LR_SCALE] = {"lr_scale", 1, 0, FLT_MAX, 0, "multiplies lr"},
     [GDN_FROZEN] = {"frozen", 0, 0, 1, GDN_WHOLE, "the weights and their state do not change"},
-    {0}};
+    {}};
 
 const gdn_family gdn_group_family = {"group", "A range of an optimizer's weights.", group_options,
-                                     NULL};
+                                     nullptr};

@@ -86,7 +86,7 @@ gdn_status gdn_optimizer_remap(gdn_optimizer *optimizer, size_t first, size_t wi
     const remapping map = {first, width, old_rows, new_rows, source};
     GDN_TRY(check_remapping(optimizer, &map));
     const size_t n = moved(&map, optimizer->n);
-    gdn_arrays *arrays = gdn_handle_create(optimizer->handle.context, sizeof *arrays, NULL);
+    gdn_arrays *arrays = gdn_handle_create(optimizer->handle.context, sizeof *arrays, nullptr);
     if (!arrays || gdn_optimizer_provide(optimizer, n, arrays) != GDN_OK) {
         gdn_release(arrays);
         return GDN_E_MEMORY;

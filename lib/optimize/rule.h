@@ -9,12 +9,11 @@ enum { GDN_MAX_RULES = 16, GDN_MAX_STATES = 4, GDN_MAX_SCALARS = 8 };
 
 /* Every rule's table of options starts with this one. */
 enum { GDN_LR };
-#define GDN_LR_OPTION(initial)                                                                     \
-    { "lr", initial, 0, FLT_MAX, GDN_LIVE, "the base learning rate" }
+#define GDN_LR_OPTION(initial) {"lr", initial, 0, FLT_MAX, GDN_LIVE, "the base learning rate"}
 
 /* The floor keeps 1/eps finite in float32. */
 #define GDN_EPS_OPTION(initial)                                                                    \
-    { "eps", initial, 1e-30, FLT_MAX, GDN_LIVE, "added to the root, against division by 0" }
+    {"eps", initial, 1e-30, FLT_MAX, GDN_LIVE, "added to the root, against division by 0"}
 
 /* βᵗ, for 1 − βᵗ. It is 0 once too small to count, which spares most steps the call of pow. */
 static inline double gdn_decayed(double beta, double t) {

@@ -18,7 +18,7 @@ gdn_table gdn_sparse_table(const gdn_optimizer *optimizer, const gdn_zone *zone)
     const gdn_arrays *arrays = optimizer->arrays;
     const bool shrinks = is_exact(optimizer) && (zone->terms[GDN_L1] || zone->terms[GDN_GROUP_L1]);
     return (gdn_table){arrays->held, arrays->state[GDN_AVERAGE_STATE],
-                       shrinks ? arrays->marks : NULL, zone->terms[GDN_GROUP_L1], &zone->clock};
+                       shrinks ? arrays->marks : nullptr, zone->terms[GDN_GROUP_L1], &zone->clock};
 }
 
 gdn_pull gdn_sparse_pull(const gdn_optimizer *optimizer, const gdn_zone *zone) {
@@ -39,7 +39,7 @@ static gdn_rows rows_of_run(const gdn_optimizer *optimizer, const gdn_run *run) 
 
 static gdn_rows rows_of_zone(const gdn_optimizer *optimizer, const gdn_zone *zone) {
     const size_t width = optimizer->width;
-    return (gdn_rows){(zone->end - zone->first) / width, width, NULL, zone->first / width};
+    return (gdn_rows){(zone->end - zone->first) / width, width, nullptr, zone->first / width};
 }
 
 /* A run's part of one of the compact arrays. */
@@ -209,7 +209,7 @@ static void constrain_idle_rows(gdn_optimizer *optimizer) {
         if (zone->frozen || !gdn_zone_is_projected(zone))
             continue;
         catch_up(optimizer, zone);
-        project_rows(optimizer, zone, GDN_MAX_NORM, zone->end - zone->first, NULL,
+        project_rows(optimizer, zone, GDN_MAX_NORM, zone->end - zone->first, nullptr,
                      gdn_at(optimizer->dtype, optimizer->arrays->held, zone->first));
     }
 }
@@ -269,7 +269,7 @@ static gdn_status take_step(gdn_optimizer *optimizer, const void *g, const void 
     self.stepping.project = project;
     self.stepping.caller = caller;
     self.g = g;
-    self.hv = optimizer->rule->direction ? hv : NULL;
+    self.hv = optimizer->rule->direction ? hv : nullptr;
     GDN_TRY(gdn_step_run(&self.stepping));
     store(optimizer, self.stepping.step.lr, self.stepping.average_share);
     return GDN_OK;

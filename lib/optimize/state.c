@@ -7,11 +7,11 @@
 
 const char *gdn_state_name(const gdn_optimizer *optimizer, size_t index) {
     if (index == GDN_HELD_STATE)
-        return optimizer->width ? "weights" : NULL;
+        return optimizer->width ? "weights" : nullptr;
     if (index == GDN_AVERAGE_STATE)
-        return optimizer->settings.shared[GDN_AVERAGE] ? "average" : NULL;
+        return optimizer->settings.shared[GDN_AVERAGE] ? "average" : nullptr;
     const gdn_state_array *array = &optimizer->rule->states[index];
-    return !array->only_if || optimizer->settings.own[array->only_if] ? array->name : NULL;
+    return !array->only_if || optimizer->settings.own[array->only_if] ? array->name : nullptr;
 }
 
 gdn_status gdn_state_index(const gdn_optimizer *optimizer, const char *name, size_t *index) {
@@ -39,7 +39,7 @@ const char *gdn_optimizer_state_name(const gdn_optimizer *optimizer, size_t inde
     for (size_t i = 0; optimizer && i <= GDN_HELD_STATE; i++)
         if (gdn_state_name(optimizer, i) && index-- == 0)
             return gdn_state_name(optimizer, i);
-    return NULL;
+    return nullptr;
 }
 
 /* What the caller sees for a 1 in a state array, within a zone. */

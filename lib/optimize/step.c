@@ -29,8 +29,8 @@ static inline gdn_span span_of(const gdn_stepping *stepping, const gdn_piece *pi
     const gdn_dtype dtype = optimizer->dtype;
     const gdn_zone *zone = piece->zone;
     const bool recorded = records(stepping, zone);
-    const gdn_term *box = recorded ? NULL : gdn_zone_term(zone, &optimizer->terms, GDN_BOX);
-    _Static_assert(GDN_MAX_STATES == 4, "each state array is named below");
+    const gdn_term *box = recorded ? nullptr : gdn_zone_term(zone, &optimizer->terms, GDN_BOX);
+    static_assert(GDN_MAX_STATES == 4, "each state array is named below");
     return (gdn_span){
         .count = piece->count,
         .w = piece->w,
@@ -48,8 +48,8 @@ static inline gdn_span span_of(const gdn_stepping *stepping, const gdn_piece *pi
         .upper = box ? gdn_term_upper(box, 0) : HUGE_VAL,
         .opposed =
             gdn_zone_alpha(zone, &optimizer->terms, GDN_L1) > 0 || gdn_zone_is_projected(zone),
-        .metric = recorded ? gdn_at(dtype, optimizer->arrays->metric, piece->offset) : NULL,
-        .before = recorded ? gdn_at(dtype, optimizer->arrays->before, piece->offset) : NULL};
+        .metric = recorded ? gdn_at(dtype, optimizer->arrays->metric, piece->offset) : nullptr,
+        .before = recorded ? gdn_at(dtype, optimizer->arrays->before, piece->offset) : nullptr};
 }
 
 /* Work that needs room on the stack goes through a piece in parts. */
@@ -130,7 +130,7 @@ static gdn_status check_held(const gdn_stepping *stepping) {
 
 /* ‖g‖² is summed at three scales, so that one of them neither overflows nor vanishes. */
 enum { SQUARES, SHRUNK_SQUARES, GROWN_SQUARES, HV_BOUND, MOVE_BOUND };
-static const double rescale = 0x1p600;
+static constexpr double rescale = 0x1p600;
 
 static gdn_status scan(const gdn_stepping *stepping, const gdn_piece *piece, double *sums) {
     if (!piece->g)
@@ -180,8 +180,7 @@ static gdn_status inspect_array(const gdn_stepping *stepping, const gdn_piece *p
 }
 
 /* Runs only when the scan's totals leave a doubt. */
-static gdn_status inspect(const gdn_stepping *stepping, const gdn_piece *piece, double *sums) {
-    (void)sums;
+static gdn_status inspect(const gdn_stepping *stepping, const gdn_piece *piece, double *) {
     const gdn_optimizer *optimizer = stepping->optimizer;
     const double lr = stepping->step.lr * piece->zone->lr_scale;
     const double limit = fmin(largest_gradient(optimizer), largest_summand(optimizer) / lr);
@@ -234,8 +233,7 @@ static gdn_status survey(const gdn_stepping *stepping, const gdn_piece *piece, d
 }
 
 /* What remains to do once a piece's weights are final. A sparse step averages as it stores them. */
-static gdn_status conclude(const gdn_stepping *stepping, const gdn_piece *piece, double *sums) {
-    (void)sums;
+static gdn_status conclude(const gdn_stepping *stepping, const gdn_piece *piece, double *) {
     const gdn_optimizer *optimizer = stepping->optimizer;
     if (piece->g && optimizer->arrays->before && records(stepping, piece->zone)) {
         const gdn_span span = span_of(stepping, piece);
@@ -291,7 +289,7 @@ static bool needs_second_pass(const gdn_stepping *stepping) {
         return optimizer->arrays->metric;
     for (size_t i = 0; i < optimizer->terms.count; i++) {
         const gdn_term *term = &optimizer->terms.items[i];
-        if (gdn_term_kind_of(term) == GDN_BOX ? term->bounds != NULL
+        if (gdn_term_kind_of(term) == GDN_BOX ? term->bounds != nullptr
                                               : gdn_term_kind_of(term) >= GDN_GROUP_L1)
             return true;
     }
@@ -314,7 +312,7 @@ gdn_status gdn_step_run(gdn_stepping *stepping) {
     stepping->average_share =
         averages ? gdn_average_share(optimizer->settings.shared, optimizer->steps) : 0;
 
-    double norm, applied[GDN_MAX_SCALARS] = {0}, unused[GDN_MAX_SCALARS] = {0};
+    double norm, applied[GDN_MAX_SCALARS] = {}, unused[GDN_MAX_SCALARS] = {};
     GDN_TRY(admit(stepping, &norm));
     if (rule->survey)
         GDN_TRY(run_pass(stepping, survey, step->sums));

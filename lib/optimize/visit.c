@@ -6,7 +6,7 @@
 enum { END, LR_SCALE, FROZEN, SCALE, SHRINKAGE, FADE, CARRY, ZONE_COLUMNS };
 
 static gdn_status write_zones(gdn_state *state, const gdn_zones *zones) {
-    double(*rows)[ZONE_COLUMNS];
+    double (*rows)[ZONE_COLUMNS];
     GDN_OWN(state, rows, zones->count, sizeof *rows);
     for (size_t i = 0; i < zones->count; i++) {
         const gdn_zone *zone = &zones->at[i];
@@ -106,12 +106,12 @@ static gdn_status visit_parts(gdn_state *state, gdn_optimizer *optimizer) {
 
 gdn_status gdn_optimizer_visit(gdn_state *state, gdn_optimizer **optimizer) {
     const bool reading = state->reading;
-    gdn_optimizer outline = reading ? (gdn_optimizer){0}
+    gdn_optimizer outline = reading ? (gdn_optimizer){}
                                     : (gdn_optimizer){.settings = (*optimizer)->settings,
                                                       .dtype = (*optimizer)->dtype,
                                                       .n = (*optimizer)->n};
     if (reading)
-        *optimizer = NULL;
+        *optimizer = nullptr;
     GDN_TRY(gdn_visit_settings(state, &gdn_optimizer_family, &outline.settings));
     GDN_TRY(gdn_visit_shape(state, &outline.dtype, &outline.n));
     if (!reading)

@@ -16,7 +16,7 @@ static void average(size_t n, double share, const void *weights, void *averages)
 
 static double weigh(size_t n, const void *rates, const void *gradient) {
     const real *metric = rates, *g = gradient;
-    vreal sum = {0};
+    vreal sum = {};
     for (size_t i = 0; i < n; i += LANES) {
         const size_t count = gdn_min_size(LANES, n - i);
         const vreal part = vector_load_part(g + i, count);
@@ -46,7 +46,7 @@ static size_t count_within(size_t count, const uint32_t *rows, uint32_t first, u
 }
 
 GDN_INLINE vreal vector_gather(const real *table, const uint32_t *rows) {
-    vreal v = {0};
+    vreal v = {};
     GDN_UNROLL
     for (int lane = 0; lane < LANES; lane++)
         v[lane] = table[rows[lane]];
@@ -137,8 +137,8 @@ static void read_weights(const gdn_rows *rows, const gdn_table *table, void *wei
     const size_t width = rows->width;
     size_t r = 0;
     for (; width == 1 && rows->listed && !table->grouped && r + LANES <= rows->count; r += LANES) {
-        typedef double vwide __attribute__((vector_size(LANES * sizeof(double))));
-        vwide marks = {0};
+        typedef double vwide [[gnu::vector_size(LANES * sizeof(double))]];
+        vwide marks = {};
         GDN_UNROLL
         for (int lane = 0; lane < LANES; lane++)
             marks[lane] = table->marks[rows->listed[r + lane]];

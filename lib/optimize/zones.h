@@ -42,7 +42,7 @@ void gdn_zones_merge(gdn_zones *zones);
 
 static inline const gdn_term *gdn_zone_term(const gdn_zone *zone, const gdn_terms *terms,
                                             gdn_term_kind kind) {
-    return zone->terms[kind] ? &terms->items[zone->terms[kind] - 1] : NULL;
+    return zone->terms[kind] ? &terms->items[zone->terms[kind] - 1] : nullptr;
 }
 
 static inline double gdn_zone_alpha(const gdn_zone *zone, const gdn_terms *terms,

@@ -32,11 +32,11 @@ static const gdn_option options[] = {
     [SCALE] = {"scale", 0, 0, 1, GDN_BELOW, "zoom by a factor from 1 - scale to 1 + scale"},
     [FILL] = {"fill", 0, -(double)FLT_MAX, (double)FLT_MAX, 0, "the value outside an image"},
     [SEED] = {"seed", 1, 0, GDN_WHOLE_MAX, GDN_WHOLE, "with the key, decides the draws"},
-    {0}};
+    {}};
 
 const gdn_family gdn_augment_family = {
     "augment", "Gaussian input noise; shifts, flips, rotation and scaling of images.", options,
-    NULL};
+    nullptr};
 
 struct gdn_augment {
     gdn_handle handle;
@@ -63,7 +63,7 @@ static gdn_status configure(gdn_augment *self, const char *spec) {
 
 gdn_status gdn_augment_create(gdn_context *context, const char *spec, gdn_augment **out) {
     GDN_NEED_OUT(out);
-    gdn_augment *self = gdn_handle_create(context, sizeof *self, NULL);
+    gdn_augment *self = gdn_handle_create(context, sizeof *self, nullptr);
     if (!self)
         return GDN_E_MEMORY;
     GDN_HAND_OVER(configure(self, spec), self, out);
@@ -75,7 +75,7 @@ void gdn_augment_destroy(gdn_augment *augment) {
 
 gdn_status gdn_augment_get(const gdn_augment *augment, const char *key, double *value) {
     GDN_NEED(augment);
-    return gdn_settings_get(&augment->settings, NULL, key, value);
+    return gdn_settings_get(&augment->settings, nullptr, key, value);
 }
 
 gdn_status gdn_augment_check(const gdn_augment *augment, size_t columns) {
@@ -157,8 +157,7 @@ typedef struct {
     void *y;
 } augment_job;
 
-static gdn_status augment_part(void *argument, size_t part, size_t worker) {
-    (void)worker;
+static gdn_status augment_part(void *argument, size_t part, size_t) {
     const augment_job *job = argument;
     const gdn_float_mode caller = gdn_float_enter();
     for (size_t row = job->rows * part / job->parts; row < job->rows * (part + 1) / job->parts;

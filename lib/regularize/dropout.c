@@ -9,10 +9,11 @@ enum { P, SEED };
 static const gdn_option options[] = {
     [P] = {"p", 0.5, 0, 1, GDN_BELOW | GDN_LIVE, "the probability that an element is dropped"},
     [SEED] = {"seed", 1, 0, GDN_WHOLE_MAX, GDN_WHOLE, "with the key, decides the mask"},
-    {0}};
+    {}};
 
 const gdn_family gdn_dropout_family = {
-    "dropout", "Zeroes elements at random, and scales the rest to keep their mean.", options, NULL};
+    "dropout", "Zeroes elements at random, and scales the rest to keep their mean.", options,
+    nullptr};
 
 struct gdn_dropout {
     gdn_handle handle;
@@ -26,7 +27,7 @@ gdn_mask gdn_mask_of(const gdn_context *context, gdn_dtype dtype, double p, uint
 
 gdn_status gdn_dropout_create(gdn_context *context, const char *spec, gdn_dropout **out) {
     GDN_NEED_OUT(out);
-    gdn_dropout *self = gdn_handle_create(context, sizeof *self, NULL);
+    gdn_dropout *self = gdn_handle_create(context, sizeof *self, nullptr);
     if (!self)
         return GDN_E_MEMORY;
     GDN_HAND_OVER(gdn_settings_parse(&self->settings, &gdn_dropout_family, spec), self, out);
@@ -43,7 +44,7 @@ gdn_status gdn_dropout_set(gdn_dropout *dropout, const char *key, double value) 
 
 gdn_status gdn_dropout_get(const gdn_dropout *dropout, const char *key, double *value) {
     GDN_NEED(dropout);
-    return gdn_settings_get(&dropout->settings, NULL, key, value);
+    return gdn_settings_get(&dropout->settings, nullptr, key, value);
 }
 
 typedef struct {
@@ -55,8 +56,7 @@ typedef struct {
     void *y;
 } mask_job;
 
-static gdn_status mask_block(void *argument, size_t index, size_t worker) {
-    (void)worker;
+static gdn_status mask_block(void *argument, size_t index, size_t) {
     const mask_job *job = argument;
     const double *option = job->dropout->settings.shared;
     const size_t start = gdn_block_start(job->blocks, index);

@@ -7,7 +7,7 @@
 #include "regularize/random_vector.h"
 
 /* One word for each lane of a vreal. */
-typedef int32_t vlane_words __attribute__((vector_size(LANES * 4)));
+typedef int32_t vlane_words [[gnu::vector_size(LANES * 4)]];
 
 /* Masks `count` values, up to WORDS. */
 GDN_INLINE void mask_piece(vwords words, uint32_t threshold, real scale, size_t count,
@@ -38,8 +38,8 @@ static void apply(const gdn_mask *mask, uint64_t key, const gdn_mask_rows *batch
     const real scale = (real)mask->scale, *x = in;
     real *y = out;
     for (size_t row = 0, column = 0; row < rows.count;) {
-        uint64_t index[DRAWS] = {0};
-        size_t offset[DRAWS] = {0}, count[DRAWS] = {0};
+        uint64_t index[DRAWS] = {};
+        size_t offset[DRAWS] = {}, count[DRAWS] = {};
         for (size_t d = 0; d < DRAWS && row < rows.count; d++) {
             const size_t example =
                 rows.numbered_from + (rows.examples ? rows.examples[row] : rows.first + row);

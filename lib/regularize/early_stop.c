@@ -15,11 +15,11 @@ static const gdn_option options[] = {
     [MIN_DELTA] = {"min_delta", 0, 0, DBL_MAX, GDN_LIVE,
                    "a gain is an improvement of more than this"},
     [MAXIMIZE] = {"maximize", 0, 0, 1, GDN_WHOLE, "higher is better, as with accuracy"},
-    {0}};
+    {}};
 
 const gdn_family gdn_early_stop_family = {
     "early_stop", "Stops when a validation loss no longer improves, and keeps the best weights.",
-    options, NULL};
+    options, nullptr};
 
 struct gdn_early_stop {
     gdn_handle handle;
@@ -33,7 +33,7 @@ struct gdn_early_stop {
 
 static gdn_status create(gdn_context *context, const gdn_settings *settings, gdn_dtype dtype,
                          size_t n, gdn_early_stop **out) {
-    gdn_early_stop *self = gdn_handle_create(context, sizeof *self, NULL);
+    gdn_early_stop *self = gdn_handle_create(context, sizeof *self, nullptr);
     if (!self)
         return GDN_E_MEMORY;
     self->settings = *settings;
@@ -72,7 +72,7 @@ gdn_status gdn_early_stop_get(const gdn_early_stop *early_stop, const char *key,
         {"waited", (double)(self->checks - self->gain_check)},
         {"best_loss", self->best_check ? self->best_loss : (double)NAN, unless},
         {"best_check", self->best_check ? (double)self->best_check : (double)NAN, unless},
-        {0}};
+        {}};
     return gdn_settings_get(&self->settings, readings, key, value);
 }
 
@@ -105,7 +105,7 @@ gdn_status gdn_early_stop_update(gdn_early_stop *early_stop, double loss, gdn_dt
 }
 
 const void *gdn_early_stop_best(const gdn_early_stop *early_stop) {
-    return early_stop->best_check ? early_stop->best : NULL;
+    return early_stop->best_check ? early_stop->best : nullptr;
 }
 
 gdn_status gdn_early_stop_restore(const gdn_early_stop *early_stop, gdn_dtype dtype, size_t n,
@@ -130,9 +130,9 @@ static gdn_status visit_progress(gdn_state *state, gdn_early_stop *self) {
 }
 
 gdn_status gdn_early_stop_visit(gdn_state *state, gdn_early_stop **early_stop) {
-    gdn_early_stop blank = {0}, *self = state->reading ? &blank : *early_stop;
+    gdn_early_stop blank = {}, *self = state->reading ? &blank : *early_stop;
     if (state->reading)
-        *early_stop = NULL;
+        *early_stop = nullptr;
     GDN_TRY(gdn_visit_settings(state, &gdn_early_stop_family, &self->settings));
     GDN_TRY(gdn_visit_shape(state, &self->dtype, &self->n));
     if (!state->reading)

@@ -17,14 +17,14 @@ GDN_INLINE vwide wide_shrink(vwide x, vwide amount) {
 /* `count` values, up to WIDE, and then zeros. */
 GDN_INLINE vwide wide_load(const real *from, size_t count) {
     vnarrow narrow;
-    const vreal part = count == WIDE ? (vreal){0} : vector_load_part(from, count);
+    const vreal part = count == WIDE ? (vreal){} : vector_load_part(from, count);
     memcpy(&narrow, count == WIDE ? (const void *)from : &part, sizeof narrow);
     return widen(narrow);
 }
 
 GDN_INLINE void wide_store(real *to, vwide v, size_t count) {
     const vnarrow narrow = __builtin_convertvector(v, vnarrow);
-    vreal part = {0};
+    vreal part = {};
     memcpy(count == WIDE ? (void *)to : &part, &narrow, sizeof narrow);
     if (count < WIDE)
         vector_store_part(to, part, count);
@@ -68,7 +68,7 @@ GDN_INLINE void formula(int form, const pass *on, size_t i, size_t count, vwide 
 GDN_INLINE void walk_columns(int form, size_t summed, panel p, const pass *on, per_group *totals) {
     for (size_t row = 0; row < p.length; row++) {
         for (size_t group = 0; group < p.groups; group += WIDE) {
-            vwide sums[MOST_SUMS] = {{0}};
+            vwide sums[MOST_SUMS] = {};
             const size_t i = row * p.width + p.first + group;
             if (group + WIDE <= p.groups)
                 formula(form, on, i, WIDE, on->x.vectors[group / WIDE], sums);
@@ -84,7 +84,7 @@ GDN_INLINE void walk_rows(int form, size_t summed, panel p, const pass *on, per_
     for (size_t group = 0; group < p.groups; group++) {
         const vwide x = wide_of(on->x.of[group]);
         const size_t end = (p.first + group + 1) * p.width;
-        vwide sums[MOST_SUMS] = {{0}};
+        vwide sums[MOST_SUMS] = {};
         size_t i = end - p.width;
         for (; i + WIDE <= end; i += WIDE)
             formula(form, on, i, WIDE, x, sums);

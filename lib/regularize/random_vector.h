@@ -13,8 +13,8 @@
 /* A round's latency is hidden by drawing DRAWS registers together. */
 enum { BLOCK_WORDS = 4, WORDS = VECTOR_BYTES / 4, DRAWS = 6 };
 
-typedef uint32_t vwords __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint64_t vpairs __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vwords [[gnu::vector_size(VECTOR_BYTES)]];
+typedef uint64_t vpairs [[gnu::vector_size(VECTOR_BYTES)]];
 
 #if VECTOR_BYTES == 64
 #define EACH_BLOCK(f) f(0), f(1), f(2), f(3)
@@ -33,7 +33,7 @@ GDN_INLINE vpairs blocks_of(uint64_t first, uint64_t second) {
     return (is_first & first) | (~is_first & second);
 }
 
-/* The products of the low words. gcc 12 would spend a full 64-bit multiply on each. */
+/* The products of the low words. gcc would spend a full 64-bit multiply on each. */
 GDN_INLINE vpairs multiply_low(vpairs a, vpairs b) {
 #if VECTOR_BYTES == 64
     return (vpairs)_mm512_mul_epu32((__m512i)a, (__m512i)b);

@@ -3,46 +3,49 @@
 
 #include "base/float_mode.h"
 
-#define ALPHA(initial)                                                                             \
-    { "alpha", initial, 0, FLT_MAX, GDN_LIVE, "the strength α" }
+#define ALPHA(initial) {"alpha", initial, 0, FLT_MAX, GDN_LIVE, "the strength α"}
 #define RADIUS(initial)                                                                            \
-    { "radius", initial, 0, FLT_MAX, GDN_LIVE | GDN_ABOVE, "the largest norm allowed" }
+    {"radius", initial, 0, FLT_MAX, GDN_LIVE | GDN_ABOVE, "the largest norm allowed"}
 #define WIDTH                                                                                      \
     {                                                                                              \
-        "width", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE,                                                   \
-            "columns of the matrix of weights; 0 takes a model's own, or else makes one group"     \
-    }
+        "width",                                                                                   \
+        0,                                                                                         \
+        0,                                                                                         \
+        GDN_WHOLE_MAX,                                                                             \
+        GDN_WHOLE,                                                                                 \
+        "columns of the matrix of weights; 0 takes a model's own, or else makes one group"}
 #define BY                                                                                         \
-    {                                                                                              \
-        "by", 0, 0, 0, GDN_CHOICE,                                                                 \
-            "what a group is; auto is a row, but for max_norm on a model a unit's column",         \
-            "auto|row|column"                                                                      \
-    }
+    {"by",                                                                                         \
+     0,                                                                                            \
+     0,                                                                                            \
+     0,                                                                                            \
+     GDN_CHOICE,                                                                                   \
+     "what a group is; auto is a row, but for max_norm on a model a unit's column",                \
+     "auto|row|column"}
 
 static const gdn_option shared[] = {
-    [GDN_TERM_BIASES] = {"biases", 0, 0, 1, GDN_WHOLE, "in a trainer, act on the biases too"}, {0}};
+    [GDN_TERM_BIASES] = {"biases", 0, 0, 1, GDN_WHOLE, "in a trainer, act on the biases too"}, {}};
 
 static const gdn_kind kinds[] = {
-    [GDN_L2] = {"l2", "Adds (α/2)‖w‖².", (const gdn_option[]){ALPHA(1e-4), {0}}},
+    [GDN_L2] = {"l2", "Adds (α/2)‖w‖².", (const gdn_option[]){ALPHA(1e-4), {}}},
     [GDN_WEIGHT_DECAY] = {"weight_decay", "Multiplies w by 1 − lr·α, apart from the gradient.",
-                          (const gdn_option[]){ALPHA(0.01), {0}}},
+                          (const gdn_option[]){ALPHA(0.01), {}}},
     [GDN_L1] = {"l1", "Adds α‖w‖₁, by a proximal step, so weights reach exactly 0.",
-                (const gdn_option[]){ALPHA(1e-4), {0}}},
+                (const gdn_option[]){ALPHA(1e-4), {}}},
     [GDN_GROUP_L1] = {"group_l1", "Adds α Σ‖w_group‖, so whole groups reach 0.",
-                      (const gdn_option[]){ALPHA(1e-4), WIDTH, BY, {0}}},
+                      (const gdn_option[]){ALPHA(1e-4), WIDTH, BY, {}}},
     [GDN_MAX_NORM] = {"max_norm", "Keeps each ‖w_group‖ within a radius.",
-                      (const gdn_option[]){RADIUS(3), WIDTH, BY, {0}}},
-    [GDN_L1_BALL] = {"l1_ball", "Keeps ‖w‖₁ within a radius.",
-                     (const gdn_option[]){RADIUS(1), {0}}},
-    [GDN_L2_BALL] = {"l2_ball", "Keeps ‖w‖ within a radius.", (const gdn_option[]){RADIUS(1), {0}}},
+                      (const gdn_option[]){RADIUS(3), WIDTH, BY, {}}},
+    [GDN_L1_BALL] = {"l1_ball", "Keeps ‖w‖₁ within a radius.", (const gdn_option[]){RADIUS(1), {}}},
+    [GDN_L2_BALL] = {"l2_ball", "Keeps ‖w‖ within a radius.", (const gdn_option[]){RADIUS(1), {}}},
     [GDN_BOX] = {"box", "Keeps each weight between two bounds.",
                  (const gdn_option[]){
                      {"lower", -HUGE_VAL, -HUGE_VAL, FLT_MAX, GDN_LIVE, "the least value allowed"},
                      {"upper", HUGE_VAL, -FLT_MAX, HUGE_VAL, GDN_LIVE, "the most allowed"},
-                     {0}}}};
+                     {}}}};
 
 static const gdn_kind *kind_at(size_t index) {
-    return index < GDN_COUNT(kinds) ? &kinds[index] : NULL;
+    return index < GDN_COUNT(kinds) ? &kinds[index] : nullptr;
 }
 
 const gdn_family gdn_regularizer_family = {"regularizer", "Penalties and constraints on weights.",
@@ -99,10 +102,10 @@ gdn_status gdn_term_set(gdn_term *term, const char *key, double value) {
 
 gdn_status gdn_regularizer_create(gdn_context *context, const char *spec, gdn_regularizer **out) {
     GDN_NEED_OUT(out);
-    gdn_term term = {0};
+    gdn_term term = {};
     GDN_TRY(gdn_settings_parse(&term.settings, &gdn_regularizer_family, spec));
     GDN_TRY(check_bounds(&term));
-    *out = gdn_handle_create(context, sizeof **out, NULL);
+    *out = gdn_handle_create(context, sizeof **out, nullptr);
     if (!*out)
         return GDN_E_MEMORY;
     (*out)->term = term;
@@ -120,7 +123,7 @@ gdn_status gdn_regularizer_set(gdn_regularizer *regularizer, const char *key, do
 
 gdn_status gdn_regularizer_get(const gdn_regularizer *regularizer, const char *key, double *value) {
     GDN_NEED(regularizer);
-    return gdn_settings_get(&regularizer->term.settings, NULL, key, value);
+    return gdn_settings_get(&regularizer->term.settings, nullptr, key, value);
 }
 
 gdn_status gdn_regularizer_set_bounds(gdn_regularizer *regularizer, gdn_dtype dtype, size_t n,

@@ -30,7 +30,7 @@ enum {
 };
 
 /* Keeps a divisor above 0 for a weight whose step is 0. */
-static const double next_to_0 = 1e-80;
+static constexpr double next_to_0 = 1e-80;
 
 /* Σ y², Σ y²t and Σ y²t², where y = z/d and t = d′/d for a divisor d(x). */
 GDN_INLINE void add_moments(vwide y, vwide t, vwide sums[MOST_SUMS]) {
@@ -42,7 +42,7 @@ GDN_INLINE void add_moments(vwide y, vwide t, vwide sums[MOST_SUMS]) {
 /* `form` is a constant, so what it does not use is never computed. */
 GDN_INLINE void formula(int form, const pass *on, size_t i, size_t count, vwide x,
                         vwide sums[MOST_SUMS]) {
-    const vwide z = wide_load(on->z + i, count), zero = {0}, limit = wide_of(2 * on->limit);
+    const vwide z = wide_load(on->z + i, count), zero = {}, limit = wide_of(2 * on->limit);
     const vwide s = on->steps ? wide_load(on->steps + i, count) : wide_of(on->step);
     const vwide ball_inverse = 1 / (1 + x * s), group_inverse = 1 / (x + on->alpha * s);
     const vwide size = wide_abs(z) - x * s, pull = wide_if(z == 0, zero, z / s);
@@ -96,7 +96,7 @@ static double value(const gdn_term *term, const void *w) {
         return 0;
     double total = 0;
     pass on = {.z = w};
-    for (panel p = {0}; next_panel(term, &p);) {
+    for (panel p = {}; next_panel(term, &p);) {
         if (kind == GDN_L1)
             walk(SUM_SIZES, 1, p, &on);
         else
@@ -118,7 +118,7 @@ static void add_gradient(const gdn_term *term, const void *weights, void *gradie
             g[i] += w[i] == 0 ? 0 : real_copysign(alpha, w[i]);
     } else {
         pass on = {.z = w, .out = g};
-        for (panel p = {0}; next_panel(term, &p);) {
+        for (panel p = {}; next_panel(term, &p);) {
             walk(SUM_SQUARES, 1, p, &on);
             for (size_t group = 0; group < PANEL; group++) {
                 const double squares = on.sums[0].of[group];
@@ -160,7 +160,7 @@ static int64_t newton_step(double radius, pass *on) {
 }
 
 static void project_l2(panel p, double radius, pass *on) {
-    on->x = (per_group){{0}};
+    on->x = (per_group){};
     walk(SUM_BALL_AT_0, 3, p, on);
     int64_t progress = newton_step(radius, on);
     if (progress == INSIDE)
@@ -240,7 +240,7 @@ static void project_groups(const gdn_term *term, const real *steps, double step,
     const double strength = gdn_term_strength(term);
     pass on = {z, steps, step, strength, limit};
     on.out = z;
-    for (panel p = {0}; strength > 0 && next_panel(term, &p);) {
+    for (panel p = {}; strength > 0 && next_panel(term, &p);) {
         if (gdn_term_kind_of(term) == GDN_GROUP_L1 && exact)
             shrink_groups_exactly(p, &on);
         else if (gdn_term_kind_of(term) == GDN_GROUP_L1)
@@ -263,9 +263,9 @@ static void prox(const gdn_term *term, double step, void *weights) {
     const gdn_term_kind kind = gdn_term_kind_of(term);
     real *w = weights;
     if (kind == GDN_BOX) {
-        clamp(term, NULL, w);
+        clamp(term, nullptr, w);
     } else if (kind >= GDN_GROUP_L1) {
-        project_groups(term, NULL, kind == GDN_GROUP_L1 ? step : 1, INFINITY, false, w);
+        project_groups(term, nullptr, kind == GDN_GROUP_L1 ? step : 1, INFINITY, false, w);
     } else {
         const double amount = step * gdn_term_strength(term);
         const real keep = (real)(kind == GDN_L2 ? 1 / (1 + amount) : 1 - amount);

@@ -73,7 +73,7 @@ static const char *option_of(const gdn_terms *terms, size_t index, const char *k
         if (strncmp(key, buffer, prefix.length) == 0 && key[prefix.length] == '.')
             return key + prefix.length + 1;
     }
-    return NULL;
+    return nullptr;
 }
 
 static gdn_status none_attached(const char *key) {
@@ -84,7 +84,7 @@ gdn_status gdn_terms_get(const gdn_terms *terms, const char *key, double *value)
     for (size_t i = 0; i < terms->count; i++) {
         const char *option = option_of(terms, i, key);
         if (option)
-            return gdn_settings_get(&terms->items[i].settings, NULL, option, value);
+            return gdn_settings_get(&terms->items[i].settings, nullptr, option, value);
     }
     return none_attached(key);
 }
@@ -106,7 +106,7 @@ gdn_status gdn_terms_set(gdn_terms *terms, const char *key, double value) {
 
 static gdn_status visit_term(gdn_state *state, void *owner, size_t n, gdn_terms *terms,
                              size_t index) {
-    gdn_term term = state->reading ? (gdn_term){0} : terms->items[index];
+    gdn_term term = state->reading ? (gdn_term){} : terms->items[index];
     bool has_bounds = term.bounds;
     GDN_TRY(gdn_visit_settings(state, &gdn_regularizer_family, &term.settings));
     GDN_TRY(gdn_visit_size(state, "first", n, &term.first));

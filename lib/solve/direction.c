@@ -28,8 +28,7 @@ static void pass_block(const pass_job *job, size_t index) {
               gdn_block_start(solver->blocks, index + 1), sums);
 }
 
-static gdn_status pass_on_worker(void *argument, size_t index, size_t worker) {
-    (void)worker;
+static gdn_status pass_on_worker(void *argument, size_t index, size_t) {
     const pass_job *job = argument;
     const gdn_float_mode mode = gdn_float_enter();
     pass_block(job, index);
@@ -169,7 +168,7 @@ static double first_trial(const gdn_solver *solver, double slope) {
 bool gdn_solver_aim(gdn_solver *solver) {
     gdn_solver_arrays *a = &solver->arrays;
     const gdn_solver_kind kind = gdn_solver_kind_of(solver);
-    const double *sg = a->pairs > 0 ? file_newest_pair(solver) : NULL;
+    const double *sg = a->pairs > 0 ? file_newest_pair(solver) : nullptr;
     if (a->pairs == 0) {
         a->scale = solver->settings.shared[GDN_SOLVER_FIRST_STEP] / solver->figures.grad_length;
         precondition(solver);

@@ -15,7 +15,7 @@ static void go_to(gdn_solver *solver, const void *w) {
     if (w != a->w)
         memcpy(a->w, w, bytes_of(solver));
     memset(a->direction, 0, solver->padded * gdn_dtype_size(solver->dtype));
-    double unused[GDN_PLACE_SUMS] = {0};
+    double unused[GDN_PLACE_SUMS] = {};
     a->step = 0;
     solver->passes->place(a, 0, solver->padded, unused);
     memcpy(a->w, a->trial, bytes_of(solver));

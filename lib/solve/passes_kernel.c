@@ -7,7 +7,7 @@
 
 enum { TILE = 1024, GROUP = 5, PREFETCH_BYTES = 512 };
 
-static const vwide ZERO = {0};
+static const vwide ZERO = {};
 
 GDN_INLINE vwide load(const void *array, size_t i) {
     vnarrow x;
@@ -101,7 +101,7 @@ static void measure(const gdn_solver_arrays *a, size_t first, size_t end, double
  * another's. */
 GDN_INLINE void dot_group(size_t count, void *const *rows, const void *x, const void *y, bool both,
                           size_t first, size_t end, double *sums) {
-    vwide with_x[GROUP] = {{0}}, with_y[GROUP] = {{0}};
+    vwide with_x[GROUP] = {{}}, with_y[GROUP] = {};
     for (size_t i = first; i < end; i += WIDE) {
         for (size_t r = 0; r < count; r++) {
             const vwide row = stream(rows[r], i);
@@ -204,7 +204,7 @@ static void precondition(const gdn_solver_arrays *a, size_t first, size_t end, d
                 r /= load(a->diagonal, i);
             store(a->direction, i, a->l1 ? wide_if(g != 0, r, ZERO) : r);
         }
-        dot_rows(a->pairs, a->y, a->direction, NULL, false, start, stop, sums + 1);
+        dot_rows(a->pairs, a->y, a->direction, nullptr, false, start, stop, sums + 1);
     }
 }
 

@@ -61,7 +61,7 @@ static void fill_arrays(gdn_solver *solver) {
 static gdn_status fit(gdn_solver *solver, void **memory, size_t arrays) {
     if (arrays == 0) {
         gdn_disown(solver, *memory);
-        *memory = NULL;
+        *memory = nullptr;
     } else if (!*memory) {
         GDN_OWN(solver, *memory, arrays * solver->padded, gdn_dtype_size(solver->dtype));
     }

@@ -10,7 +10,7 @@
 #include <float.h>
 #include <math.h>
 
-static const double DECREASE = 1e-4; /* c₁ */
+static constexpr double DECREASE = 1e-4; /* c₁ */
 enum { MAX_TRIALS = 40 }; /* enough for the longest strides to span the range of double */
 
 void gdn_search_begin(gdn_search *search, double value, double slope, double step, double curvature,

@@ -3,8 +3,6 @@
 #ifndef GDN_SOLVE_SEARCH_H
 #define GDN_SOLVE_SEARCH_H
 
-#include <stdbool.h>
-
 typedef struct {
     double step, value, slope;
 } gdn_sample;

@@ -19,7 +19,7 @@ static const gdn_option shared_options[] = {
                                 "the most evaluations of a run", "unlimited"},
     [GDN_SOLVER_FIRST_STEP] = {"first_step", 1, 1e-30, 1e30, 0,
                                "the length of the first step tried, when no curvature is known"},
-    {0}};
+    {}};
 
 #define WOLFE_OPTION(initial)                                                                      \
     [GDN_SOLVER_WOLFE] = {                                                                         \
@@ -34,16 +34,16 @@ static const gdn_option lbfgs_options[] = {
                            "auto"},
     [GDN_SOLVER_DIAGONAL] = {"diagonal", 1, 0, 1, GDN_WHOLE,
                              "learn a scale for each weight; 0 uses one for all, as textbooks do"},
-    {0}};
-static const gdn_option cg_options[] = {WOLFE_OPTION(0.1), {0}};
-static const gdn_option gd_options[] = {WOLFE_OPTION(0.9), {0}};
+    {}};
+static const gdn_option cg_options[] = {WOLFE_OPTION(0.1), {}};
+static const gdn_option gd_options[] = {WOLFE_OPTION(0.9), {}};
 
 static const gdn_kind *kind_at(size_t index) {
     static const gdn_kind kinds[] = {
         [GDN_LBFGS] = {"lbfgs", "Limited-memory BFGS; OWL-QN under l1.", lbfgs_options},
         [GDN_CG] = {"cg", "Non-linear conjugate gradients.", cg_options},
         [GDN_GD] = {"gd", "Steepest descent with a line search.", gd_options}};
-    return index < GDN_COUNT(kinds) ? &kinds[index] : NULL;
+    return index < GDN_COUNT(kinds) ? &kinds[index] : nullptr;
 }
 
 const gdn_family gdn_solver_family = {"solver", "Line-search methods for a loss without noise.",
@@ -80,7 +80,7 @@ static double automatic_memory(size_t n) {
 
 gdn_status gdn_solver_make(gdn_context *context, const gdn_settings *settings, gdn_dtype dtype,
                            size_t n, gdn_solver **out) {
-    gdn_solver *solver = gdn_handle_create(context, sizeof *solver, NULL);
+    gdn_solver *solver = gdn_handle_create(context, sizeof *solver, nullptr);
     if (!solver)
         return GDN_E_MEMORY;
     const gdn_isa isa = gdn_context_isa(context);
@@ -241,7 +241,7 @@ gdn_status gdn_solver_get(const gdn_solver *solver, const char *key, double *val
                                     {"loss", figures->best_loss + once_told, unless},
                                     {"objective", figures->best_objective + once_told, unless},
                                     {"grad_norm", figures->grad_largest + once_told, unless},
-                                    {0}};
+                                    {}};
     return gdn_settings_get(&solver->settings, readings, key, value);
 }
 

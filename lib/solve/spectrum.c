@@ -32,10 +32,10 @@ static const gdn_option options[] = {
     [BASIS] = {"basis", 24, 2, 256, GDN_WHOLE,
                "arrays of n to work in, beside four for each eigenvalue"},
     [SEED] = {"seed", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE, "chooses the sample and the first vectors"},
-    {0}};
+    {}};
 
 const gdn_family gdn_spectrum_family = {"spectrum", "The Hessian's extreme eigenvalues.", options,
-                                        NULL};
+                                        nullptr};
 
 struct gdn_spectrum {
     gdn_handle handle;
@@ -55,7 +55,7 @@ typedef struct {
     size_t band, capacity;
     size_t size, multiplied; /* vectors in the basis, and how many of them H has multiplied */
     void *basis, *tiles;
-    double *shares; /* capacity × capacity: vᵢ·Hvⱼ for j ≤ i, which is T and C */
+    double *shares;                    /* capacity × capacity: vᵢ·Hvⱼ for j ≤ i, which is T and C */
     double *matrix, *values, *vectors; /* T's eigenproblem */
 } lanczos;
 
@@ -90,7 +90,7 @@ static void append_random(lanczos *l) {
     do {
         for (size_t i = 0; i < l->result->n; i++)
             gdn_set_element(l->result->dtype, x, i, gdn_random_normal(&l->random));
-    } while (!(orthogonalize(l, x, NULL, &length) > 1e-3));
+    } while (!(orthogonalize(l, x, nullptr, &length) > 1e-3));
     append(l, x, length);
 }
 
@@ -253,7 +253,7 @@ static gdn_status measure(gdn_spectrum *spectrum, gdn_objective *objective, cons
         option[TOLERANCE] = spectrum->dtype == GDN_F32 ? 1e-4 : 1e-6;
 
     lanczos l = {.result = spectrum,
-                 .request = gdn_full_request(objective, w, NULL),
+                 .request = gdn_full_request(objective, w, nullptr),
                  .random = gdn_random_start((uint64_t)option[SEED], GDN_DRAW_PROBE, 0),
                  .band = gdn_min_size(gdn_max_size(top, bottom), n),
                  .capacity = gdn_min_size((size_t)option[BASIS] + 4 * spectrum->count, n)};
@@ -275,7 +275,7 @@ static gdn_status create(gdn_objective *objective, const char *spec, gdn_dtype d
     GDN_TRY(gdn_objective_check_weights(objective, dtype, n, w));
     gdn_context *context = objective->handle.context;
     GDN_TRY(gdn_check_finite(context, "w", dtype, n, w));
-    gdn_spectrum *spectrum = gdn_handle_create(context, sizeof *spectrum, NULL);
+    gdn_spectrum *spectrum = gdn_handle_create(context, sizeof *spectrum, nullptr);
     if (!spectrum)
         return GDN_E_MEMORY;
     spectrum->settings = settings;
@@ -308,7 +308,7 @@ gdn_status gdn_spectrum_get(const gdn_spectrum *spectrum, const char *key, doubl
         {"max_lr", largest <= 0 ? (double)INFINITY : 2 / largest, "the spec says top=0"},
         {"stop", spectrum->stop},
         {"products_used", (double)spectrum->products},
-        {0}};
+        {}};
     return gdn_settings_get(&spectrum->settings, readings, key, value);
 }
 

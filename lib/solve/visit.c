@@ -64,14 +64,14 @@ static gdn_status visit_run(gdn_state *state, gdn_solver *solver) {
     GDN_TRY(visit_weights(state, solver, "steepest", a->steepest));
     GDN_TRY(visit_weights(state, solver, "direction", a->direction));
     GDN_TRY(visit_weights(state, solver, "trial", a->trial));
-    GDN_TRY(visit_weights(state, solver, "best", solver->best_is_spare ? solver->spare : NULL));
+    GDN_TRY(visit_weights(state, solver, "best", solver->best_is_spare ? solver->spare : nullptr));
     return visit_pairs(state, solver);
 }
 
 gdn_status gdn_solver_visit(gdn_state *state, gdn_solver **solver) {
     if (state->reading)
-        *solver = NULL;
-    gdn_settings settings = *solver ? (*solver)->settings : (gdn_settings){0};
+        *solver = nullptr;
+    gdn_settings settings = *solver ? (*solver)->settings : (gdn_settings){};
     gdn_dtype dtype = *solver ? (*solver)->dtype : 0;
     size_t n = *solver ? (*solver)->n : 0;
     GDN_TRY(gdn_visit_settings(state, &gdn_solver_family, &settings));

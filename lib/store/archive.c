@@ -89,7 +89,7 @@ gdn_status gdn_archive_add_array(gdn_archive *archive, const char *name, gdn_dty
     GDN_NEED(archive);
     GDN_NEED(name);
     GDN_TRY(check_array(dtype, n, 1, values));
-    return add_entry(archive, name, (gdn_entry){NULL, dtype, n, 0, values});
+    return add_entry(archive, name, (gdn_entry){nullptr, dtype, n, 0, values});
 }
 
 gdn_status gdn_archive_add_matrix(gdn_archive *archive, const char *name, gdn_dtype dtype,
@@ -97,14 +97,14 @@ gdn_status gdn_archive_add_matrix(gdn_archive *archive, const char *name, gdn_dt
     GDN_NEED(archive);
     GDN_NEED(name);
     GDN_TRY(check_array(dtype, rows, columns, values));
-    return add_entry(archive, name, (gdn_entry){NULL, dtype, rows * columns, columns, values});
+    return add_entry(archive, name, (gdn_entry){nullptr, dtype, rows * columns, columns, values});
 }
 
 gdn_status gdn_archive_add_text(gdn_archive *archive, const char *name, const char *text) {
     GDN_NEED(archive);
     GDN_NEED(name);
     GDN_NEED(text);
-    return add_entry(archive, name, (gdn_entry){NULL, GDN_TEXT, strlen(text) + 1, 0, text});
+    return add_entry(archive, name, (gdn_entry){nullptr, GDN_TEXT, strlen(text) + 1, 0, text});
 }
 
 gdn_status gdn_archive_add(gdn_archive *archive, const char *name, const gdn_noun *noun,
@@ -125,7 +125,7 @@ gdn_status gdn_archive_add(gdn_archive *archive, const char *name, const gdn_nou
 static gdn_status write_handle(const gdn_item *item, gdn_state *state) {
     const char *noun = item->kind;
     GDN_TRY(gdn_visit_text(state, GDN_NOUN_ENTRY, &noun));
-    return item->noun->visit(state, item->handle, NULL);
+    return item->noun->visit(state, item->handle, nullptr);
 }
 
 gdn_status gdn_item_write(const gdn_item *item, gdn_state *state) {
@@ -140,7 +140,7 @@ gdn_status gdn_item_write(const gdn_item *item, gdn_state *state) {
 }
 
 const char *gdn_archive_name(const gdn_archive *archive, size_t index) {
-    return archive && index < archive->count ? archive->items[index].name : NULL;
+    return archive && index < archive->count ? archive->items[index].name : nullptr;
 }
 
 /* Finds an item, which must be of that kind unless `kind` is NULL. */
@@ -168,8 +168,8 @@ static gdn_status find(const gdn_archive *archive, const char *name, const char 
 gdn_status gdn_archive_describe(const gdn_archive *archive, const char *name, const char **kind,
                                 gdn_dtype *dtype, size_t *n, size_t *columns) {
     const gdn_item *item;
-    GDN_TRY(find(archive, name, NULL, &item));
-    const gdn_entry array = strcmp(item->kind, "array") == 0 ? *item->entries : (gdn_entry){0};
+    GDN_TRY(find(archive, name, nullptr, &item));
+    const gdn_entry array = strcmp(item->kind, "array") == 0 ? *item->entries : (gdn_entry){};
     if (kind)
         *kind = item->kind;
     if (dtype)
@@ -213,7 +213,7 @@ static gdn_status read_handle(const gdn_item *item, const gdn_noun *noun, gdn_st
         state->count = item->count;
     }
     state->reading = true;
-    GDN_VISIT_WITHIN(state, item->name, noun->visit(state, NULL, out));
+    GDN_VISIT_WITHIN(state, item->name, noun->visit(state, nullptr, out));
     return GDN_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "store/format.h"
 
 #include <jansson.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,7 +83,7 @@ static bool read_shape(json_t *shape, gdn_entry *entry) {
     if (matrix ? json_unpack(shape, "[I,I]", &rows, &columns) : json_unpack(shape, "[I!]", &rows))
         return false;
     entry->columns = matrix ? (size_t)columns : 0;
-    return rows >= 0 && columns > 0 && !__builtin_mul_overflow(rows, columns, &entry->length);
+    return rows >= 0 && columns > 0 && !ckd_mul(&entry->length, rows, columns);
 }
 
 static gdn_status read_array(gdn_state *state, const char *name, json_t *place,

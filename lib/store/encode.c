@@ -6,7 +6,7 @@
 
 enum { LONGEST_HEADER_TEXT = 64 << 10, DATA_ALIGNMENT = 64 };
 
-static gdn_status no_memory(void) {
+static gdn_status no_memory() {
     return GDN_FAIL(GDN_E_MEMORY, "out of memory for the file's header");
 }
 
@@ -62,7 +62,7 @@ static gdn_status add_entries(const gdn_state *state, json_t *header, gdn_encodi
 }
 
 static gdn_status write_header(gdn_state *state, const json_t *header, gdn_encoding *encoding) {
-    const size_t length = json_dumpb(header, NULL, 0, JSON_COMPACT);
+    const size_t length = json_dumpb(header, nullptr, 0, JSON_COMPACT);
     const size_t data_at =
         (GDN_HEADER_AT + length + DATA_ALIGNMENT - 1) / DATA_ALIGNMENT * DATA_ALIGNMENT;
     const uint64_t padded = data_at - GDN_HEADER_AT;

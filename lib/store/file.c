@@ -40,11 +40,7 @@ static int gather(const gdn_encoding *encoding, size_t first, size_t done,
 
 /* Lets the disk work while the rest is written. It is only a hint: fsync reports any failure. */
 static void start_syncing(int file) {
-#ifdef SYNC_FILE_RANGE_WRITE
     sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
-#else
-    (void)file;
-#endif
 }
 
 static gdn_status write_pieces(int file, const gdn_encoding *encoding) {
@@ -163,7 +159,7 @@ static gdn_status replace(const char *path, const struct stat *old, const gdn_en
 gdn_status gdn_file_replace(const char *path, const gdn_encoding *encoding) {
     struct stat old;
     if (stat(path, &old) != 0)
-        return errno == ENOENT && *path ? replace(path, NULL, encoding) : system_error(errno);
+        return errno == ENOENT && *path ? replace(path, nullptr, encoding) : system_error(errno);
     if (S_ISCHR(old.st_mode))
         return write_to_device(path, encoding);
     if (!S_ISREG(old.st_mode))

@@ -7,9 +7,9 @@
 #include <xxhash.h>
 
 const char *gdn_format_type_name(int type) {
-    static const char *const names[] = {
-        [GDN_F32] = "F32", [GDN_F64] = "F64", [GDN_U8] = "U8",  [GDN_I32] = "I32",
-        [GDN_I64] = "I64", [GDN_U64] = "U64", [GDN_TEXT] = "I8"};
+    static const char *const names[] = {[GDN_F32] = "F32", [GDN_F64] = "F64", [GDN_U8] = "U8",
+                                        [GDN_I32] = "I32", [GDN_I64] = "I64", [GDN_U64] = "U64",
+                                        [GDN_TEXT] = "I8"};
     return names[type];
 }
 
@@ -17,7 +17,7 @@ void gdn_format_checksum(size_t count, const gdn_file_piece *pieces,
                          char digits[GDN_CHECKSUM_DIGITS]) {
     uint64_t header_size;
     memcpy(&header_size, pieces[0].data, sizeof header_size);
-    XXH3_state_t hash = {0};
+    XXH3_state_t hash = {};
     XXH3_64bits_reset_withSeed(&hash, header_size);
     for (size_t i = 0; i < count; i++) {
         const size_t skipped = i == 0 ? GDN_OPENING_SIZE : 0;

@@ -12,7 +12,7 @@
 
 #include "base/state.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are saved as they lie in memory");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are saved as they lie in memory");
 
 #define GDN_FORMAT_VERSION "1"
 #define GDN_BEFORE_FORMAT "{\"__metadata__\":{\"gdn_format\":\""

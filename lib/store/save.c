@@ -124,7 +124,7 @@ gdn_status gdn_archive_load_memory(gdn_context *context, size_t size, const void
     GDN_NEED(bytes);
     gdn_archive *self;
     GDN_TRY(gdn_archive_create(context, &self));
-    GDN_HAND_OVER(while_doing("load", NULL, open_memory(self, size, bytes)), self, out);
+    GDN_HAND_OVER(while_doing("load", nullptr, open_memory(self, size, bytes)), self, out);
 }
 
 gdn_status gdn_save(const gdn_noun *noun, const void *handle, const char *path) {

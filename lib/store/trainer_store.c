@@ -12,7 +12,7 @@ static gdn_status visit(gdn_state *state, void *handle, void *out) {
     gdn_trainer *trainer = handle;
     const resumption *onto = out;
     return state->reading ? gdn_trainer_visit(state, onto->objective, onto->validation, onto->out)
-                          : gdn_trainer_visit(state, NULL, NULL, &trainer);
+                          : gdn_trainer_visit(state, nullptr, nullptr, &trainer);
 }
 
 static const gdn_noun noun = {"trainer", visit};

@@ -56,14 +56,14 @@ static size_t lay_out(const gdn_objective *objective, const gdn_term *pattern, g
         const gdn_segment *segment = &objective->segments[i];
         if (segment->bias && !biases)
             continue;
-        gdn_term *last = count ? &terms[count - 1] : NULL;
+        gdn_term *last = count ? &terms[count - 1] : nullptr;
         if (last && gdn_term_end(last) == segment->first &&
             (!by_layer || (segment->bias && length_of(segment) == gdn_term_width(last)))) {
             last->count += length_of(segment);
             continue;
         }
         gdn_term *term = &terms[count++];
-        *term = (gdn_term){pattern->settings, segment->first, length_of(segment), NULL};
+        *term = (gdn_term){pattern->settings, segment->first, length_of(segment), nullptr};
         if (by_layer)
             shape_groups(term, objective, segment);
     }

@@ -42,7 +42,7 @@ static gdn_control_limits limits_of(const gdn_trainer *trainer) {
     return (gdn_control_limits){(double)within_data(trainer, option[GDN_TRAIN_BATCH_MIN]),
                                 (double)within_data(trainer, option[GDN_TRAIN_BATCH_MAX]),
                                 option[GDN_TRAIN_STEP_COST], option[GDN_TRAIN_LR_BOOST],
-                                trainer->optimizer->rule->direction != NULL};
+                                trainer->optimizer->rule->direction != nullptr};
 }
 
 /* The short last batch of an epoch gets a short step. */
@@ -89,7 +89,7 @@ static gdn_status open_evaluator(gdn_trainer *trainer, size_t capacity) {
         return GDN_OK;
     gdn_evaluator *evaluator;
     GDN_TRY(gdn_evaluator_create(trainer->objective, wants, capacity, &evaluator));
-    double *norms = trainer->noise_scale ? gdn_own(evaluator, capacity, sizeof *norms) : NULL;
+    double *norms = trainer->noise_scale ? gdn_own(evaluator, capacity, sizeof *norms) : nullptr;
     if (trainer->noise_scale && !norms) {
         gdn_release(evaluator);
         return GDN_E_MEMORY;

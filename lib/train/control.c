@@ -34,7 +34,7 @@ enum {
     SPIKE = 32         /* times the usual ‖g‖² */
 };
 
-static const double LARGEST_EQUIVALENT = 1e15;
+static constexpr double LARGEST_EQUIVALENT = 1e15;
 
 static double clamp(double value, double least, double most) {
     return fmin(fmax(value, least), most);

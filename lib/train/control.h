@@ -2,7 +2,6 @@
 #ifndef GDN_TRAIN_CONTROL_H
 #define GDN_TRAIN_CONTROL_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Two running means of the loss, and of ln t under the same weights. */

@@ -10,21 +10,21 @@ enum { MEMBERS, STRATIFY };
 
 static const gdn_option shared_options[] = {
     [SEED] = {"seed", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE, "chooses each member's examples and batches"},
-    {0}};
+    {}};
 
 static const gdn_option fold_options[] = {
     [MEMBERS] = {"members", 5, 2, GDN_MAX_RUNS, GDN_WHOLE, "how many folds"},
     [STRATIFY] = {"stratify", 1, 0, 1, GDN_WHOLE, "spread each class evenly over the folds"},
-    {0}};
+    {}};
 
 static const gdn_option bag_options[] = {
-    [MEMBERS] = {"members", 25, 1, GDN_MAX_RUNS, GDN_WHOLE, "how many members"}, {0}};
+    [MEMBERS] = {"members", 25, 1, GDN_MAX_RUNS, GDN_WHOLE, "how many members"}, {}};
 
 static const gdn_kind *kind_at(size_t index) {
     static const gdn_kind kinds[] = {
         [FOLDS] = {"folds", "K-fold cross-validation.", fold_options},
         [BAG] = {"bag", "Members that train on examples drawn with replacement.", bag_options}};
-    return index < GDN_COUNT(kinds) ? &kinds[index] : NULL;
+    return index < GDN_COUNT(kinds) ? &kinds[index] : nullptr;
 }
 
 const gdn_family gdn_ensemble_family = {"ensemble", "One run, repeated on resampled examples.",
@@ -118,7 +118,7 @@ static gdn_status fit_member(const training_job *job, member_run *run, size_t me
         GDN_TRY(gdn_trainer_set_start(run->trainer, ensemble->dtype, ensemble->n, w));
     }
     gdn_stop stop;
-    GDN_TRY(gdn_trainer_run(run->trainer, NULL, NULL, &stop));
+    GDN_TRY(gdn_trainer_run(run->trainer, nullptr, nullptr, &stop));
     return gdn_trainer_result(run->trainer, ensemble->dtype, ensemble->n, w);
 }
 
@@ -218,7 +218,7 @@ gdn_status gdn_ensemble_create(const gdn_trainer *like, const char *spec, gdn_en
     if (objective->examples < fewest)
         return GDN_FAIL(GDN_E_ARGUMENT, "this ensemble needs %zu examples, but there are %zu",
                         fewest, objective->examples);
-    gdn_ensemble *ensemble = gdn_handle_create(like->handle.context, sizeof *ensemble, NULL);
+    gdn_ensemble *ensemble = gdn_handle_create(like->handle.context, sizeof *ensemble, nullptr);
     if (!ensemble)
         return GDN_E_MEMORY;
     ensemble->settings = settings;
@@ -244,7 +244,7 @@ gdn_status gdn_ensemble_get(const gdn_ensemble *ensemble, const char *key, doubl
         {"held_out_share", ensemble->held_out_share},
         {"n", (double)ensemble->n},
         {"dtype", ensemble->dtype},
-        {0}};
+        {}};
     return gdn_settings_get(&ensemble->settings, readings, key, value);
 }
 
@@ -291,7 +291,7 @@ static gdn_status visit(gdn_state *state, gdn_ensemble *ensemble) {
 gdn_status gdn_ensemble_visit(gdn_state *state, gdn_ensemble **ensemble) {
     if (!state->reading)
         return visit(state, *ensemble);
-    *ensemble = NULL;
-    gdn_ensemble *made = gdn_handle_create(state->handle.context, sizeof *made, NULL);
+    *ensemble = nullptr;
+    gdn_ensemble *made = gdn_handle_create(state->handle.context, sizeof *made, nullptr);
     GDN_HAND_OVER(made ? visit(state, made) : GDN_E_MEMORY, made, ensemble);
 }

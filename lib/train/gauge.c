@@ -10,7 +10,7 @@ gdn_status gdn_gauge_open(gdn_trainer *trainer) {
         return GDN_OK;
     gdn_objective *objective = trainer->objective;
     if (!trainer->path)
-        GDN_TRY(gdn_path_create(trainer->handle.context, NULL, objective->dtype, objective->n,
+        GDN_TRY(gdn_path_create(trainer->handle.context, nullptr, objective->dtype, objective->n,
                                 &trainer->path));
     gdn_evaluator *evaluator;
     GDN_TRY(gdn_evaluator_create(objective, GDN_NORMS, objective->examples, &evaluator));

@@ -61,7 +61,7 @@ static gdn_status descend(gdn_trainer *trainer, gdn_request *request) {
     const gdn_status status = sparse
                                   ? gdn_sparse_step(optimizer, g, hv)
                                   : gdn_step_dense(optimizer, &optimizer->n, &trainer->w, &g, &hv);
-    optimizer->affinity = NULL;
+    optimizer->affinity = nullptr;
     return status == GDN_E_NONFINITE ? diverged(trainer, gdn_last_error()) : status;
 }
 
@@ -94,7 +94,7 @@ static void count_step(gdn_trainer *trainer, size_t count, double loss, double w
 static gdn_status validate(gdn_trainer *trainer) {
     const gdn_objective *validation = trainer->validator->objective;
     gdn_request request =
-        gdn_full_request(validation, gdn_trainer_view(trainer, true, trainer->w), NULL);
+        gdn_full_request(validation, gdn_trainer_view(trainer, true, trainer->w), nullptr);
     request.worker = trainer->worker;
     GDN_TRY(gdn_evaluate(trainer->validator, &request));
     gdn_train_figures *figures = &trainer->figures;

@@ -11,7 +11,7 @@ enum { GDN_MAX_RUNS = 65536 };
 
 /* The context whose threads may evaluate the objective at once, or NULL for the caller's alone. */
 static inline gdn_context *gdn_threads_for(const gdn_objective *objective) {
-    return objective->abilities & GDN_THREAD_SAFE ? objective->handle.context : NULL;
+    return objective->abilities & GDN_THREAD_SAFE ? objective->handle.context : nullptr;
 }
 
 /* Run `index`'s own number: a seed for its trainer and, since it is never 0, a fresh draw of

@@ -47,14 +47,14 @@ static const gdn_option options[] = {
                             "for never"},
     [GDN_TRAIN_XI_INSIDE] = {"xi_inside", 0, 0, 1024, GDN_WHOLE,
                              "points to measure within such a step, beside its ends"},
-    {0}};
+    {}};
 
 static const gdn_hint hints[] = {{"lr", "it goes in the method's spec"},
                                  {"adam", "the method's spec comes after the trainer's"},
                                  {"sgd", "the method's spec comes after the trainer's"},
-                                 {0}};
+                                 {}};
 
-const gdn_family gdn_trainer_family = {"trainer", "The training loop.", options, NULL, hints};
+const gdn_family gdn_trainer_family = {"trainer", "The training loop.", options, nullptr, hints};
 
 static bool is_one_of(const char *key, const char *const *keys) {
     while (*keys && strcmp(key, *keys) != 0)
@@ -64,7 +64,7 @@ static bool is_one_of(const char *key, const char *const *keys) {
 
 /* Whether the key is the optimizer's or the solver's to answer. */
 static bool is_method_key(const gdn_trainer *trainer, const char *key) {
-    static const char *const figures[] = {"lr_effective", "grad_norm", "evaluation", NULL};
+    static const char *const figures[] = {"lr_effective", "grad_norm", "evaluation", nullptr};
     const gdn_settings *method =
         trainer->solver ? &trainer->solver->settings : &trainer->optimizer->settings;
     return !gdn_settings_has(&trainer->settings, key) &&
@@ -74,8 +74,8 @@ static bool is_method_key(const gdn_trainer *trainer, const char *key) {
 gdn_status gdn_trainer_get(const gdn_trainer *trainer, const char *key, double *value) {
     GDN_NEED(trainer);
     GDN_NEED(key);
-    static const char *const scale_keys[] = {"noise_scale", "sigma2", "gradient_norm2", NULL};
-    static const char *const path_keys[] = {"xi", "xi_sampling", "xi_drift", "length", NULL};
+    static const char *const scale_keys[] = {"noise_scale", "sigma2", "gradient_norm2", nullptr};
+    static const char *const path_keys[] = {"xi", "xi_sampling", "xi_drift", "length", nullptr};
     if (is_one_of(key, scale_keys))
         return trainer->noise_scale
                    ? gdn_noise_scale_get(trainer->noise_scale, key, value)
@@ -106,7 +106,7 @@ gdn_status gdn_trainer_get(const gdn_trainer *trainer, const char *key, double *
         {"validation_loss", figures->validation_loss, no_check},
         {"best_loss", figures->best_loss, no_check},
         {"best_epoch", figures->best_epoch, no_check},
-        {0}};
+        {}};
     return gdn_settings_get(&trainer->settings, readings, key, value);
 }
 

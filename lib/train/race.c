@@ -25,9 +25,9 @@ static const gdn_option options[] = {
     [SPREAD] = {"spread", 1, 0, 1e30, 0,
                 "the deviation of the starts, where the objective draws none of its own"},
     [SEED] = {"seed", 0, 0, GDN_WHOLE_MAX, GDN_WHOLE, "chooses the starts, batches and samples"},
-    {0}};
+    {}};
 
-const gdn_family gdn_race_family = {"race", "Many starts, pruned in rounds.", options, NULL};
+const gdn_family gdn_race_family = {"race", "Many starts, pruned in rounds.", options, nullptr};
 
 typedef struct {
     gdn_trainer *trainer;
@@ -224,7 +224,7 @@ static void prune(gdn_race *race) {
 }
 
 static gdn_status run_round(gdn_race *race) {
-    race->sample = race->urn.rows ? gdn_urn_draw(&race->urn) : NULL;
+    race->sample = race->urn.rows ? gdn_urn_draw(&race->urn) : nullptr;
     GDN_TRY(gdn_parallel(gdn_threads_for(race->objective), race->alive, run_one, race));
     race->judged += (double)(race->alive * race->judges[0].evaluator->capacity);
     rank(race);
@@ -276,7 +276,7 @@ gdn_status gdn_race_get(const gdn_race *race, const char *key, double *value) {
         {"judged", race->judged},
         {"n", (double)race->objective->n},
         {"dtype", race->objective->dtype},
-        {0}};
+        {}};
     return gdn_settings_get(&race->settings, readings, key, value);
 }
 

@@ -21,7 +21,7 @@ gdn_trainer *gdn_trainer_allocate(gdn_context *context, const gdn_settings *sett
                                   gdn_objective *objective) {
     gdn_trainer *trainer = gdn_handle_create(context, sizeof *trainer, finish);
     if (!trainer)
-        return NULL;
+        return nullptr;
     trainer->settings = *settings;
     trainer->objective = gdn_retain(objective);
     gdn_train_figures *figures = &trainer->figures;
@@ -156,7 +156,7 @@ static gdn_status create(gdn_context *context, const char *spec, const char *met
     gdn_trainer *trainer = gdn_trainer_allocate(context, &settings, objective);
     if (!trainer)
         return GDN_E_MEMORY;
-    GDN_HAND_OVER(build(trainer, &method_settings, NULL), trainer, out);
+    GDN_HAND_OVER(build(trainer, &method_settings, nullptr), trainer, out);
 }
 
 gdn_status gdn_trainer_create(gdn_context *context, const char *spec, const char *method,
@@ -182,7 +182,7 @@ static gdn_status build_like(gdn_trainer *trainer, const gdn_trainer *like) {
 
 gdn_status gdn_trainer_create_like(const gdn_trainer *like, gdn_objective *objective, uint64_t seed,
                                    gdn_trainer **out) {
-    *out = NULL;
+    *out = nullptr;
     if (objective->ranks)
         return GDN_FAIL(GDN_E_ARGUMENT, "races and ensembles do not run on a joined objective");
     gdn_settings settings = like->settings;
@@ -201,7 +201,7 @@ void gdn_trainer_destroy(gdn_trainer *trainer) {
 }
 
 gdn_optimizer *gdn_trainer_optimizer(gdn_trainer *trainer) {
-    return trainer ? trainer->optimizer : NULL;
+    return trainer ? trainer->optimizer : nullptr;
 }
 
 static gdn_status check_weights(const gdn_trainer *trainer, gdn_dtype dtype, size_t n,
@@ -253,7 +253,7 @@ const void *gdn_trainer_view(const gdn_trainer *trainer, bool averaged, void *ro
 }
 
 static const void *view_result(const gdn_trainer *trainer, void *room) {
-    const void *best = trainer->early_stop ? gdn_early_stop_best(trainer->early_stop) : NULL;
+    const void *best = trainer->early_stop ? gdn_early_stop_best(trainer->early_stop) : nullptr;
     return best ? best : gdn_trainer_view(trainer, true, room);
 }
 
@@ -279,7 +279,7 @@ static gdn_status objective_at(gdn_trainer *trainer, const void *w, double *valu
     gdn_objective *objective = trainer->objective;
     gdn_evaluator *evaluator;
     GDN_TRY(gdn_evaluator_create(objective, 0, objective->examples, &evaluator));
-    gdn_request request = gdn_full_request(objective, w, NULL);
+    gdn_request request = gdn_full_request(objective, w, nullptr);
     request.worker = trainer->worker;
     const gdn_status status = gdn_evaluate(evaluator, &request);
     gdn_release(evaluator);

@@ -85,7 +85,7 @@ gdn_status gdn_trainer_visit(gdn_state *state, gdn_objective *objective, gdn_obj
                              gdn_trainer **trainer) {
     gdn_settings settings;
     if (state->reading) {
-        *trainer = NULL;
+        *trainer = nullptr;
         GDN_NEED(objective);
     } else {
         settings = (*trainer)->settings;
@@ -97,7 +97,7 @@ gdn_status gdn_trainer_visit(gdn_state *state, gdn_objective *objective, gdn_obj
     GDN_TRY(gdn_visit_shape(state, &dtype, &n));
     GDN_TRY(gdn_visit_size(state, "examples", SIZE_MAX, &examples));
     if (!state->reading)
-        return visit_parts(state, *trainer, NULL);
+        return visit_parts(state, *trainer, nullptr);
 
     GDN_TRY(gdn_check_match("saved run", dtype, n, objective->dtype, objective->n));
     if (examples != objective->examples)

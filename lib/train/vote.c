@@ -66,7 +66,7 @@ static gdn_status hold_vote(const gdn_ensemble *ensemble, gdn_model *model, cons
         return GDN_FAIL(GDN_E_ARGUMENT,
                         "the ensemble was trained on %zu examples, not on these %zu",
                         ensemble->examples, data->examples);
-    vote *self = gdn_handle_create(ensemble->handle.context, sizeof *self, NULL);
+    vote *self = gdn_handle_create(ensemble->handle.context, sizeof *self, nullptr);
     if (!self)
         return GDN_E_MEMORY;
     self->ensemble = ensemble;

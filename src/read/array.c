@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 
 enum { BLOCK = 2048 };
@@ -95,7 +96,7 @@ static bool read_values(reader *self, const array_header *header, size_t total, 
             return source_sound(self) &&
                    FAIL(self, "it is cut off: its header promises %zu values", total);
         void *out = buffer_room(values, count * value_size(dtype));
-        if (!allocated(self, out != NULL))
+        if (!allocated(self, out != nullptr))
             return false;
         *finite &= convert(self, header, bytes, count, dtype, out);
         values->size += count * value_size(dtype);
@@ -119,7 +120,7 @@ static size_t row_major_place(const array_header *header, size_t place) {
 static bool make_row_major(reader *self, const array_header *header, size_t total, gdn_dtype dtype,
                            void *values) {
     uint8_t *moved = calloc(total / 8 + 1, 1);
-    if (!allocated(self, moved != NULL))
+    if (!allocated(self, moved != nullptr))
         return false;
     for (size_t start = 0; start < total; start++) {
         double carried = value_at(dtype, values, start);
@@ -167,14 +168,14 @@ static bool deal_rows(reader *self, size_t rows, size_t width, buffer *values, b
     for (size_t i = 0; i < largest->width; i++)
         as_it_is &= largest->columns[i].kind != WORDS && largest->columns[i].field == i;
     largest->cells = *values;
-    *values = (buffer){0};
+    *values = (buffer){};
     if (as_it_is) {
         largest->rows = rows;
         return true;
     }
     largest->cells.size = 0;
     double *row = malloc(width * sizeof *row);
-    bool sound = allocated(self, row != NULL);
+    bool sound = allocated(self, row != nullptr);
     for (self->line = 1; sound && self->line <= rows; self->line++) {
         for (size_t i = 0; i < width; i++)
             row[i] = value_at(largest->dtype, largest->cells.bytes, (self->line - 1) * width + i);
@@ -187,7 +188,7 @@ static bool deal_rows(reader *self, size_t rows, size_t width, buffer *values, b
 static bool measure(reader *self, const array_header *header, size_t *width) {
     *width = 1;
     for (size_t axis = 1; axis < header->axes; axis++)
-        if (__builtin_mul_overflow(*width, header->shape[axis], width) || *width > MOST_COLUMNS)
+        if (ckd_mul(width, *width, header->shape[axis]) || *width > MOST_COLUMNS)
             return FAIL(self, "its rows are over the limit of %d values", MOST_COLUMNS);
     const size_t rows = header->shape[0];
     if (rows > MOST_ROWS || rows * *width > MOST_VALUES)
@@ -223,12 +224,13 @@ bool read_array(reader *self, const array_header *header) {
         return FAIL(self, "it holds images or the like, and not labels");
     }
     const gdn_dtype dtype = self->labels_only ? GDN_F64 : self->data->dtype;
-    buffer values = {0};
+    buffer values = {};
     bool finite = true;
     const bool sound = read_values(self, header, rows * width, dtype, &values, &finite) &&
                        (!header->fortran_order ||
                         make_row_major(self, header, rows * width, dtype, values.bytes)) &&
-                       lay_out(self, width, NULL) && deal_rows(self, rows, width, &values, finite);
+                       lay_out(self, width, nullptr) &&
+                       deal_rows(self, rows, width, &values, finite);
     free(values.bytes);
     return sound;
 }

@@ -32,6 +32,6 @@ bool buffer_grow(buffer *self, size_t more) {
 void *buffer_take(buffer *self) {
     void *fitted = realloc(self->bytes, self->size ? self->size : 1);
     void *bytes = fitted ? fitted : self->bytes;
-    *self = (buffer){0};
+    *self = (buffer){};
     return bytes;
 }

@@ -4,7 +4,6 @@
 
 #include "read/values.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 typedef struct {
@@ -17,7 +16,7 @@ bool buffer_grow(buffer *self, size_t more);
 /* Room for `more` bytes after the end, or NULL. The size stays as it is. */
 static inline void *buffer_room(buffer *self, size_t more) {
     if ((!self->bytes || self->capacity - self->size < more) && !buffer_grow(self, more))
-        return NULL;
+        return nullptr;
     return (char *)self->bytes + self->size;
 }
 
@@ -27,7 +26,7 @@ static inline bool buffer_add(buffer *self, const void *bytes, size_t size) {
         memcpy(room, bytes, size);
         self->size += size;
     }
-    return room != NULL;
+    return room != nullptr;
 }
 
 /* Hands the bytes over, without their slack, and leaves the buffer empty. */

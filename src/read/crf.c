@@ -19,9 +19,9 @@ static field take_field(char **at) {
         from += *from == '\\' && (from[1] == ':' || from[1] == '\\');
         *to++ = *from;
     }
-    char *weight = *from == ':' ? from + 1 : NULL;
+    char *weight = *from == ':' ? from + 1 : nullptr;
     char *end = weight ? weight + strcspn(weight, "\t") : from;
-    *at = *end ? end + 1 : NULL;
+    *at = *end ? end + 1 : nullptr;
     *end = '\0';
     while (to > name && to[-1] == ' ')
         to--;
@@ -113,7 +113,7 @@ bool read_crf(reader *self) {
         return FAIL(self, "it holds sequences of classes, and no numbers to predict");
     const gdn_schema *known = self->options->schema;
     if (!table_open(self, LABELS, self->data->task != TASK_NONE) || !table_open(self, WEIGHTS, 1) ||
-        !allocated(self, buffer_add(&self->starts, &(int64_t){0}, sizeof(int64_t))) ||
+        !allocated(self, buffer_add(&self->starts, &(int64_t){}, sizeof(int64_t))) ||
         (!known && !create_schema(self, 0)))
         return false;
     self->tables[LABELS].columns[0] = (column){.kind = WORDS, .declared = true};

@@ -28,12 +28,12 @@ static bool lay_out_sample(reader *self, const sample *in, const char **names) {
         const bool index = field == 0 && in->header && in->width > 1 &&
                            (!*names[0] || strcmp(names[0], "Unnamed: 0") == 0);
         if (index || (in->header && !*names[field] && is_empty_column(in, field)))
-            names[field] = NULL;
+            names[field] = nullptr;
     }
     if (in->trimmed && !in->header)
         reader_note(self, "its rows end in an empty cell, so column %zu is taken as the last",
                     in->width);
-    self->header = in->header != NULL;
+    self->header = in->header != nullptr;
     if (!lay_out(self, in->width, names))
         return false;
     if (self->destinations[0].blank && !is_empty_column(in, 0) && !self->options->schema)
@@ -135,8 +135,8 @@ static bool read_sampled(reader *self, const sample *in) {
         return FAIL(self, "it is over the limit of %d columns", MOST_COLUMNS);
     const char **names = calloc(in->width, sizeof *names);
     /* With no data in the sample there are no columns to name, but there may be a fault to find. */
-    bool sound =
-        allocated(self, names != NULL) && (in->row_count == 0 || lay_out_sample(self, in, names));
+    bool sound = allocated(self, names != nullptr) &&
+                 (in->row_count == 0 || lay_out_sample(self, in, names));
     free(names);
     records rows;
     records_open(&rows, &self->source, in->delimiter);

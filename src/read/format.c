@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-static const char *const names[] = {"none", "idx", "libsvm", "csv", "tsv", "npy", "crf", NULL};
+static const char *const names[] = {"none", "idx", "libsvm", "csv", "tsv", "npy", "crf", nullptr};
 
 const char *format_name(data_format format) {
     return names[format];
@@ -49,12 +49,12 @@ static bool check_options(reader *self) {
     const read_options *options = self->options;
     const bool has_columns = !is_sparse(self->format) && self->format != FORMAT_IDX;
     const char *misplaced = is_sparse(self->format) && options->labels_path ? "--labels"
-                            : has_columns || options->schema                ? NULL
+                            : has_columns || options->schema                ? nullptr
                             : options->label && !options->labels_path       ? "--label"
                             : options->weight                               ? "--weight"
                             : options->ignore                               ? "--ignore"
                             : options->categories                           ? "--categories"
-                                                                            : NULL;
+                                                                            : nullptr;
     return !misplaced ||
            FAIL(self, "%s does not apply to the %s format; if the file has another, give --format",
                 misplaced, names[self->format]);
@@ -72,7 +72,7 @@ static bool check_schema(reader *self, data_format trained) {
 
 bool choose_format(reader *self, const char *path) {
     int given;
-    if (!reader_choose(self, "--format", self->labels_only ? NULL : self->options->format,
+    if (!reader_choose(self, "--format", self->labels_only ? nullptr : self->options->format,
                        names + 1, &given))
         return false;
     size_t size;

@@ -111,7 +111,7 @@ static bool counts_rows(const search *self, size_t first) {
     const size_t start = first < self->sample->row_count && *cell(self, first, 0) == '1';
     for (size_t row = first; row < self->sample->row_count; row++)
         if (!is_digit(*cell(self, row, 0)) ||
-            strtoul(cell(self, row, 0), NULL, 10) != start + row - first)
+            strtoul(cell(self, row, 0), nullptr, 10) != start + row - first)
             return false;
     return true;
 }
@@ -215,7 +215,7 @@ static bool search_rows(search *self) {
     reader *file = self->reader;
     sample *in = self->sample;
     /* The number of rows shows whether a file of labels was read rightly, so it needs no option. */
-    const char *given = file->labels_only ? NULL : file->options->header;
+    const char *given = file->labels_only ? nullptr : file->options->header;
     size_t first = 0;
     while (first + 1 < in->row_count && is_title(self, first))
         first++;
@@ -236,7 +236,7 @@ static bool search_rows(search *self) {
         reader_note(file, "passed over %zu line%s above the table, from '%.40s'", first,
                     plural(first),
                     cell(self, 0, in->rows[0].filled == 1 ? in->rows[0].reach - 1 : 0));
-    in->first_data = first + (in->header != NULL);
+    in->first_data = first + (in->header != nullptr);
     return true;
 }
 
@@ -244,7 +244,7 @@ bool find_header(reader *self, sample *in) {
     if (in->row_count == 0)
         return true;
     column_kind *kinds = calloc(in->width, sizeof *kinds);
-    if (!allocated(self, kinds != NULL))
+    if (!allocated(self, kinds != nullptr))
         return false;
     search state = {self, in, kinds};
     for (size_t field = 0; field < in->width; field++) {

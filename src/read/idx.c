@@ -29,7 +29,7 @@ static bool read_header(reader *self, array_header *header) {
 }
 
 bool read_idx(reader *self) {
-    array_header header = {0};
+    array_header header = {};
     if (!read_header(self, &header))
         return false;
     const gdn_schema *schema = self->options->schema;

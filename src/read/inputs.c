@@ -23,8 +23,8 @@ static int compare_names(const void *a, const void *b) {
 const char **list_words(reader *self, const table *cells, size_t index, size_t *count) {
     const column *of = &cells->columns[index];
     const char **words = calloc(of->word_count + 1, sizeof *words);
-    if (!allocated(self, words != NULL))
-        return NULL;
+    if (!allocated(self, words != nullptr))
+        return nullptr;
     for (size_t row = 0; row < cells->rows; row++) {
         const double cell = table_at(cells, row, index);
         if (!isnan(cell) && !words[(size_t)cell])
@@ -47,12 +47,12 @@ static bool add_column(reader *self, size_t index, size_t *categories) {
     gdn_schema *schema = self->data->schema;
     const char *name = field_name(self, cells->columns[index].field);
     *categories = 0;
-    if (!called(self, gdn_schema_add(schema, GDN_NAMES_COLUMNS, name, NULL)))
+    if (!called(self, gdn_schema_add(schema, GDN_NAMES_COLUMNS, name, nullptr)))
         return false;
     if (cells->columns[index].kind != WORDS)
         return true;
     const char **words = list_words(self, cells, index, categories);
-    bool sound = words != NULL;
+    bool sound = words != nullptr;
     for (size_t i = 0; sound && i < *categories; i++)
         sound = called(self, gdn_schema_add_category(schema, words[i]));
     if (sound)
@@ -77,7 +77,7 @@ static bool describe_columns(reader *self) {
         return false;
     for (size_t field = 0; field < fields; field++)
         if (!called(self, gdn_schema_add(self->data->schema, GDN_NAMES_FIELDS,
-                                         field_name(self, field), NULL)))
+                                         field_name(self, field), nullptr)))
             return false;
     char list[MESSAGE_SIZE / 2] = "";
     size_t length = 0;
@@ -105,13 +105,13 @@ static bool sum_fills(reader *self, double *fill, size_t *present) {
             if (isnan(cell))
                 continue;
             const column *of = &cells->columns[i];
-            const char *word = of->kind == WORDS ? column_word(of, cell) : NULL;
+            const char *word = of->kind == WORDS ? column_word(of, cell) : nullptr;
             fill[gdn_schema_find_input(schema, i, word)] += word ? 1 : cell;
             present[i]++;
         }
     }
     for (size_t input = 0, i; input < self->data->inputs; input++) {
-        gdn_schema_input(schema, input, &i, NULL);
+        gdn_schema_input(schema, input, &i, nullptr);
         const size_t field = cells->columns[i].field;
         if (!present[i])
             return FAIL(self,
@@ -146,7 +146,7 @@ static void gather_row(const table *cells, const gdn_schema *schema, size_t row,
         const column *of = &cells->columns[i];
         numbers[i] = table_at(cells, row, i);
         found->missing += isnan(numbers[i]) != 0;
-        texts[i] = of->kind == WORDS && !isnan(numbers[i]) ? column_word(of, numbers[i]) : NULL;
+        texts[i] = of->kind == WORDS && !isnan(numbers[i]) ? column_word(of, numbers[i]) : nullptr;
         if (texts[i] && gdn_schema_find_input(schema, i, texts[i]) < 0)
             *found = (oddities){found->missing, found->unknown + 1, texts[i], i};
     }
@@ -160,12 +160,12 @@ static bool encode_rows(reader *self, const gdn_schema *schema, double *numbers,
     if (cells->rows * inputs > MOST_VALUES)
         return FAIL(self, "%zu rows of %zu inputs are over the limit of %zu values", cells->rows,
                     inputs, MOST_VALUES);
-    if (!allocated(self,
-                   buffer_room(&cells->cells, cells->rows * row_size - cells->cells.size) != NULL))
+    if (!allocated(self, buffer_room(&cells->cells, cells->rows * row_size - cells->cells.size) !=
+                             nullptr))
         return false;
     cells->cells.size = cells->rows * row_size;
     const bool can_fill = schema_size(schema, "fill");
-    oddities found = {0};
+    oddities found = {};
     for (size_t row = cells->rows; row--;) {
         gather_row(cells, schema, row, numbers, texts, &found);
         if (found.missing && !can_fill)

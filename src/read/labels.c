@@ -17,7 +17,7 @@ static bool all_are_numbers(const gdn_schema *schema) {
     const char *label;
     for (size_t i = 0; (label = gdn_schema_name(schema, GDN_NAMES_LABELS, i)); i++) {
         char name[NUMBER_NAME_SIZE];
-        name_number(strtod(label, NULL), name);
+        name_number(strtod(label, nullptr), name);
         if (strcmp(name, label) != 0 || !is_digit(name[*name == '-']))
             return false;
     }
@@ -118,13 +118,13 @@ static bool name_classes(reader *self, const table *labels, const value_set *set
         return FAIL(self, "its labels are measurements with many values, not classes; give --task "
                           "numbers, or another column with --label");
     size_t count = set->count;
-    const char **words = of->kind == WORDS ? list_words(self, labels, 0, &count) : NULL;
+    const char **words = of->kind == WORDS ? list_words(self, labels, 0, &count) : nullptr;
     bool sound = words || of->kind != WORDS;
     for (size_t i = 0; sound && i < count; i++) {
         char number[NUMBER_NAME_SIZE];
         const char *name =
             words ? words[i] : label_name(of, ((double *)set->values.bytes)[i], number);
-        sound = called(self, gdn_schema_add(self->data->schema, GDN_NAMES_LABELS, name, NULL));
+        sound = called(self, gdn_schema_add(self->data->schema, GDN_NAMES_LABELS, name, nullptr));
     }
     if (words && self->format != FORMAT_CRF)
         note_near_twins(self, gdn_schema_name(self->data->schema, GDN_NAMES_TARGETS, 0), count,
@@ -151,7 +151,7 @@ static bool make_classes(reader *self, table *labels, const value_set *set) {
         return false;
     const gdn_schema *schema = data->schema ? data->schema : self->options->schema;
     int32_t *classes = calloc(set->count + 1, sizeof *classes);
-    if (!allocated(self, classes != NULL))
+    if (!allocated(self, classes != nullptr))
         return false;
     const double *values = set->values.bytes;
     char number[NUMBER_NAME_SIZE];
@@ -203,7 +203,7 @@ static bool name_targets(reader *self, const reader *from) {
             snprintf(made, sizeof made, "target%zu", i + 1);
         if (!name || (from->labels_only && !from->header))
             name = made;
-        if (!called(self, gdn_schema_add(self->data->schema, GDN_NAMES_TARGETS, name, NULL)))
+        if (!called(self, gdn_schema_add(self->data->schema, GDN_NAMES_TARGETS, name, nullptr)))
             return false;
     }
     return true;
@@ -220,7 +220,7 @@ bool finish_labels(reader *self, reader *from) {
         return false;
     if (data->task == TASK_INFER && (words || labels->width > 1))
         data->task = words ? TASK_CLASSES : TASK_TARGETS;
-    value_set set = {0};
+    value_set set = {};
     bool sound =
         data->task == TASK_TARGETS ||
         collect(self, labels, data->task == TASK_INFER ? MANY_CLASSES : MOST_CLASSES, &set);

@@ -60,7 +60,7 @@ static bool needs_labels(const reader *self) {
 
 /* A column with no name takes its position, and a repeated name gets .2, .3 and so on. */
 static bool name_field(layout *self, size_t field, const char *name) {
-    char position[NUMBER_NAME_SIZE], *unique = NULL;
+    char position[NUMBER_NAME_SIZE], *unique = nullptr;
     if (!name || !*name) {
         snprintf(position, sizeof position, "%zu", field + 1);
         name = position;
@@ -73,7 +73,7 @@ static bool name_field(layout *self, size_t field, const char *name) {
             return false;
     }
     const gdn_status status =
-        gdn_schema_add(self->reader->fields, GDN_NAMES_FIELDS, unique ? unique : name, NULL);
+        gdn_schema_add(self->reader->fields, GDN_NAMES_FIELDS, unique ? unique : name, nullptr);
     free(unique);
     return called(self->reader, status);
 }
@@ -148,7 +148,7 @@ static bool apply_list(layout *self, const char *asker, const char *list, table_
     if (!list)
         return true;
     char *copy = strdup(list);
-    bool sound = allocated(self->reader, copy != NULL);
+    bool sound = allocated(self->reader, copy != nullptr);
     /* A name may have commas in it. */
     const char *commas = find_field(self, list) >= 0 ? "" : ",";
     for (char *rest = copy, *item; sound && (item = strsep(&rest, commas));) {
@@ -206,7 +206,7 @@ static bool lay_out_labels_file(layout *self) {
 static bool lay_out_by_options(layout *self) {
     reader *file = self->reader;
     const read_options *options = file->options;
-    const char *label = options->labels_path ? NULL : options->label;
+    const char *label = options->labels_path ? nullptr : options->label;
     const table_role labels = needs_labels(file) ? LABELS : UNUSED;
     if (!apply_list(self, "--label names", label, labels) ||
         !apply_list(self, "--weight names", options->weight, WEIGHTS) ||
@@ -246,7 +246,7 @@ static bool lay_out_by_schema(layout *self) {
         if (field < 0)
             return refuse_name(self, "training had", name);
         place(self, (size_t)field, INPUTS);
-        self->declared_words[field] = gdn_schema_find_input(self->schema, i, NULL) < 0;
+        self->declared_words[field] = gdn_schema_find_input(self->schema, i, nullptr) < 0;
     }
     if (needs_labels(file) && !place_targets(self, LABELS)) {
         if (!apply_list(self, "--label names", file->options->label, LABELS))
@@ -275,7 +275,7 @@ static bool open_tables(layout *self) {
         const bool numbers = to.role == WEIGHTS || (to.role == INPUTS && self->schema);
         file->tables[to.role].columns[to.index] =
             (column){.field = field,
-                     .name = file->header ? field_name(self, field) : NULL,
+                     .name = file->header ? field_name(self, field) : nullptr,
                      .kind = words     ? WORDS
                              : numbers ? NUMBERS
                                        : UNDECIDED,
@@ -298,7 +298,7 @@ static bool assign(layout *self, const char *const *names) {
     if (named_schema && !(file->header && schema_size(self->schema, "header")))
         return name_by_position(self) && lay_out_by_schema(self);
     for (size_t field = 0; field < self->width; field++)
-        if (!name_field(self, field, names ? names[field] : NULL))
+        if (!name_field(self, field, names ? names[field] : nullptr))
             return false;
     return file->labels_only ? lay_out_labels_file(self)
            : named_schema    ? lay_out_by_schema(self)
@@ -309,7 +309,7 @@ bool lay_out(reader *self, size_t width, const char *const *names) {
     bool *flags = calloc(2 * width, sizeof *flags);
     self->destinations = calloc(width, sizeof *self->destinations);
     bool sound = allocated(self, flags && self->destinations) &&
-                 called(self, gdn_schema_create(NULL, NULL, &self->fields));
+                 called(self, gdn_schema_create(nullptr, nullptr, &self->fields));
     if (sound) {
         layout plan = {self, self->options->schema, width, flags, flags + width};
         sound = assign(&plan, names) && open_tables(&plan);

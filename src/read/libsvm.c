@@ -38,7 +38,7 @@ static bool refuse_repeat(parser *self, const char *pairs, int32_t index) {
     const char *at = pairs;
     for (int seen = 0; *at; at += strcspn(at, " \t")) {
         at += strspn(at, " \t");
-        if (is_digit(*at) && strtol(at, NULL, 10) == index && ++seen == 2)
+        if (is_digit(*at) && strtol(at, nullptr, 10) == index && ++seen == 2)
             break;
     }
     return FAIL_AT(self->reader, position(self, at), "the index %d is repeated", index);
@@ -51,7 +51,7 @@ static bool sort_row(parser *self, const char *pairs, size_t first) {
     int32_t *indices = (int32_t *)file->indices.bytes + first;
     void *values = file->values.bytes;
     entry *row = buffer_room(&self->sorted, count * sizeof *row);
-    if (!allocated(file, row != NULL))
+    if (!allocated(file, row != nullptr))
         return false;
     for (size_t i = 0; i < count; i++)
         row[i] = (entry){indices[i], values ? value_at(dtype, values, first + i) : 1};
@@ -77,7 +77,7 @@ static bool refuse_pair(parser *self, const char *pair) {
     if (colon == pair || *colon != ':')
         return FAIL_AT(self->reader, place, "'%.*s' is not index:value%s", word_length(pair), pair,
                        strchr(self->line, ':') ? "" : IF_A_TABLE);
-    if (strtod(pair, NULL) > MOST_COLUMNS)
+    if (strtod(pair, nullptr) > MOST_COLUMNS)
         return FAIL_AT(self->reader, place, "the index in '%.*s' is above the limit of %d",
                        word_length(pair), pair, MOST_COLUMNS);
     const char *end = scan_number(colon + 1, '.', &value);

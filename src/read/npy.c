@@ -19,7 +19,7 @@ static bool parse_type(reader *self, const char *type, array_header *header) {
     const char *code = type + (*type && strchr("<>|=", *type));
     header->big_endian = *type == '>';
     header->kind = *code == 'b' ? 'u' : *code;
-    header->element_size = *code && strchr("buif", *code) ? strtoul(code + 1, NULL, 10) : 0;
+    header->element_size = *code && strchr("buif", *code) ? strtoul(code + 1, nullptr, 10) : 0;
     const size_t size = header->element_size;
     if (size == 2 || size == 4 || size == 8 || (size == 1 && *code != 'f'))
         return true;
@@ -73,8 +73,8 @@ bool read_npy(reader *self) {
     if (!(bytes = take(self, length)))
         return false;
     char *text = strndup((const char *)bytes, length);
-    array_header header = {0};
-    const bool sound = allocated(self, text != NULL) && parse_header(self, text, &header);
+    array_header header = {};
+    const bool sound = allocated(self, text != nullptr) && parse_header(self, text, &header);
     free(text);
     return sound && read_array(self, &header);
 }

@@ -44,13 +44,13 @@ static const char *scan_slowly(const char *text, const char *end, char mark, dou
     char copy[LONGEST_SHOWN];
     if (mark != '.') {
         if (end - text >= LONGEST_SHOWN)
-            return NULL;
+            return nullptr;
         *(char *)mempcpy(copy, text, (size_t)(end - text)) = '\0';
         char *found = strchr(copy, mark);
         if (found)
             *found = '.';
     }
-    *value = strtod(mark == '.' ? text : copy, NULL);
+    *value = strtod(mark == '.' ? text : copy, nullptr);
     return end;
 }
 
@@ -75,7 +75,7 @@ const char *scan_number(const char *text, char mark, double *value) {
         count -= exponent;
     }
     if (count == 0)
-        return NULL;
+        return nullptr;
     for (const char *zero = first; count > MOST_DIGITS && (*zero == '0' || *zero == mark); zero++)
         count -= *zero == '0';
     if ((*at == 'e' || *at == 'E') && is_digit(at[1 + (at[1] == '-' || at[1] == '+')])) {
@@ -113,10 +113,10 @@ static bool skip_any(const char **text, const char *const *list) {
 }
 
 #define SPACES " ", "\u00A0", "\u202F", "\u2009"
-static const char *const spaces[] = {SPACES, NULL};
-static const char *const separators[] = {",", ".", "'", "\u2019", SPACES, NULL};
-static const char *const minuses[] = {"-", "\u2212", NULL};
-static const char *const currencies[] = {"$", "€", "£", "¥", "₹", NULL};
+static const char *const spaces[] = {SPACES, nullptr};
+static const char *const separators[] = {",", ".", "'", "\u2019", SPACES, nullptr};
+static const char *const minuses[] = {"-", "\u2212", nullptr};
+static const char *const currencies[] = {"$", "€", "£", "¥", "₹", nullptr};
 
 static void skip_spaces(const char **text) {
     while (skip_any(text, spaces)) {
@@ -144,7 +144,7 @@ bool read_shown_number(const char *text, char mark, double *value) {
     if (strlen(text) >= LONGEST_SHOWN)
         return false;
     skip_spaces(&text);
-    const bool bracketed = skip_any(&text, (const char *const[]){"(", NULL});
+    const bool bracketed = skip_any(&text, (const char *const[]){"(", nullptr});
     bool negative = bracketed || skip_any(&text, minuses);
     const bool priced = skip_any(&text, currencies);
     skip_spaces(&text);
@@ -204,6 +204,6 @@ cell_kind kind_of_cell(const char *text) {
 void name_number(double value, char name[NUMBER_NAME_SIZE]) {
     value += 0.0; /* −0 becomes 0 */
     snprintf(name, NUMBER_NAME_SIZE, "%.15g", value);
-    if (strtod(name, NULL) != value)
+    if (strtod(name, nullptr) != value)
         snprintf(name, NUMBER_NAME_SIZE, "%.17g", value);
 }

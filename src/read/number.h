@@ -2,7 +2,6 @@
 #ifndef GDN_READ_NUMBER_H
 #define GDN_READ_NUMBER_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 static inline bool is_digit(char c) {

@@ -26,11 +26,11 @@ bool reader_choose(reader *self, const char *option, const char *word, const cha
 static bool read_file(reader *self, const char *path) {
     const read_options *options = self->options;
     int missing, decimal, header;
-    if (!reader_choose(self, "--missing", options->missing, (const char *[]){"drop", "mean", NULL},
-                       &missing) ||
+    if (!reader_choose(self, "--missing", options->missing,
+                       (const char *[]){"drop", "mean", nullptr}, &missing) ||
         !reader_choose(self, "--decimal", options->decimal,
-                       (const char *[]){"point", "comma", NULL}, &decimal) ||
-        !reader_choose(self, "--header", options->header, (const char *[]){"yes", "no", NULL},
+                       (const char *[]){"point", "comma", nullptr}, &decimal) ||
+        !reader_choose(self, "--header", options->header, (const char *[]){"yes", "no", nullptr},
                        &header))
         return false;
     if (!source_open(&self->source, path))
@@ -72,7 +72,7 @@ static bool row_lacks(const table *cells, size_t row) {
 static bool drop_rows(reader *self, table *labels) {
     data_file *data = self->data;
     table *inputs = &self->tables[INPUTS], *weights = &self->tables[WEIGHTS];
-    buffer dropped = {0};
+    buffer dropped = {};
     bool sound = true;
     for (size_t row = 0; sound && self->missing != MISSING_REFUSED && row < data->rows; row++)
         if (row_lacks(labels, row) || row_lacks(weights, row) ||
@@ -129,7 +129,7 @@ static void drop_header_word(table *labels, size_t wanted) {
     for (size_t row = 1; row < labels->rows; row++)
         if (table_at(labels, row, 0) == table_at(labels, 0, 0))
             return;
-    table_drop_rows(labels, 1, &(size_t){0});
+    table_drop_rows(labels, 1, &(size_t){});
 }
 
 static bool read_labels_file(reader *self, reader *file) {
@@ -195,5 +195,5 @@ void data_free(data_file *data) {
                       data->targets, data->weights, data->starts,  data->dropped};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
-    *data = (data_file){0};
+    *data = (data_file){};
 }

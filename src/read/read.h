@@ -5,8 +5,6 @@
 
 #include <gdn/schema.h>
 
-#include <stdbool.h>
-
 /* In the order of the schema's "format" option. */
 typedef enum {
     FORMAT_NONE,

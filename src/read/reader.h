@@ -18,7 +18,7 @@
 
 /* The limits of size, which docs/data-files.md states. */
 enum { MOST_ROWS = 2000000000, MOST_COLUMNS = 100000000, MOST_WORDS = 1000000 };
-#define MOST_VALUES ((size_t)1 << 36)
+static constexpr size_t MOST_VALUES = (size_t)1 << 36;
 
 typedef enum { MISSING_REFUSED, MISSING_DROP, MISSING_MEAN } missing_policy;
 
@@ -55,7 +55,7 @@ struct reader {
     bool bytes_scaled; /* an image's bytes have been divided by 255 */
 };
 
-#define FORMATTED(place) __attribute__((format(printf, place, (place) + 1)))
+#define FORMATTED(place) [[gnu::format(printf, place, (place) + 1)]]
 
 /* report.c. Messages begin with the file's name, then the line, then the column. */
 FORMATTED(2) void reader_error(reader *self, const char *format, ...);
@@ -64,7 +64,7 @@ void reader_error_at(reader *self, size_t position, const char *name, const char
 FORMATTED(2) void reader_note(reader *self, const char *format, ...);
 
 #define FAIL(self, ...) (reader_error(self, __VA_ARGS__), false)
-#define FAIL_AT(self, position, ...) (reader_error_at(self, position, NULL, __VA_ARGS__), false)
+#define FAIL_AT(self, position, ...) (reader_error_at(self, position, nullptr, __VA_ARGS__), false)
 #define FAIL_IN(self, column, ...)                                                                 \
     (reader_error_at(self, (column)->field + 1, (column)->name, __VA_ARGS__), false)
 

@@ -81,8 +81,7 @@ static void take_cell(void *text, size_t length, void *user) {
         fault(self, "out of memory");
 }
 
-static void take_record(int terminator, void *user) {
-    (void)terminator;
+static void take_record(int, void *user) {
     ((records *)user)->complete = true;
 }
 

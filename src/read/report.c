@@ -4,9 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-__attribute__((format(printf, 4, 0))) static void compose(char *message, const reader *self,
-                                                          const char *place, const char *format,
-                                                          va_list arguments) {
+[[gnu::format(printf, 4, 0)]] static void compose(char *message, const reader *self,
+                                                  const char *place, const char *format,
+                                                  va_list arguments) {
     const size_t length = strlen(self->name), kept = length < 200 ? length : 200;
     const int lead = snprintf(message, MESSAGE_SIZE, "%s%s%s: ", kept < length ? "..." : "",
                               self->name + length - kept, place);

@@ -11,7 +11,7 @@ void sample_free(sample *self) {
     free(self->text.bytes);
     free(self->starts.bytes);
     free(self->row_list.bytes);
-    *self = (sample){0};
+    *self = (sample){};
 }
 
 const char *sample_cell(const sample *self, const sample_row *row, size_t field) {
@@ -22,7 +22,7 @@ const char *sample_cell(const sample *self, const sample_row *row, size_t field)
 }
 
 column_kind sample_vote(const sample *self, size_t first, size_t field) {
-    size_t votes[3] = {0};
+    size_t votes[3] = {};
     for (size_t row = first; row < self->row_count; row++)
         if (sample_fits(self, &self->rows[row]))
             votes[kind_of_cell(sample_cell(self, &self->rows[row], field))]++;
@@ -148,7 +148,7 @@ static bool given_delimiter(reader *self, const char *word, char *delimiter) {
 }
 
 bool sample_take(reader *self, sample *out) {
-    *out = (sample){0};
+    *out = (sample){};
     char delimiter;
     if (self->options->delimiter && !self->labels_only
             ? !given_delimiter(self, self->options->delimiter, &delimiter) ||

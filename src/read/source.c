@@ -12,7 +12,7 @@ static bool fault(source *self, const char *cause) {
 }
 
 bool source_open(source *self, const char *path) {
-    *self = (source){0};
+    *self = (source){};
     self->file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
     if (!self->file)
         return fault(self, strerror(errno));
@@ -25,7 +25,7 @@ void source_close(source *self) {
     if (self->file)
         gzclose(self->file);
     free(self->window.bytes);
-    *self = (source){0};
+    *self = (source){};
 }
 
 static char *next_byte(const source *self) {
@@ -60,7 +60,7 @@ static bool read_more(source *self) {
     self->window.size += (size_t)count;
     if (count == 0) {
         gzclose(self->file);
-        self->file = NULL;
+        self->file = nullptr;
     }
     return count > 0;
 }
@@ -69,14 +69,14 @@ const char *source_peek(source *self, size_t wanted, size_t *size) {
     while (bytes_held(self) < wanted && read_more(self)) {
     }
     *size = bytes_held(self);
-    return self->fault ? NULL : next_byte(self);
+    return self->fault ? nullptr : next_byte(self);
 }
 
 const char *source_take(source *self, size_t size) {
     size_t held;
     const char *bytes = source_peek(self, size, &held);
     if (!bytes || held < size)
-        return NULL;
+        return nullptr;
     self->used += size;
     return bytes;
 }
@@ -129,13 +129,13 @@ bool source_open_sample(source *self, size_t size, size_t lines, source *sample)
 char *source_line(source *self, size_t *length) {
     const size_t size = find_line_end(self, 0);
     if (self->fault || bytes_held(self) == 0)
-        return NULL;
+        return nullptr;
     char *line = next_byte(self), *end = line + size;
     self->used += size + (size < bytes_held(self));
     self->line++;
     if (memchr(line, '\0', size)) {
         fault(self, "it has NUL bytes, so it is binary or UTF-16; save it as UTF-8 text");
-        return NULL;
+        return nullptr;
     }
     while (end > line && end[-1] == '\r')
         end--;

@@ -12,14 +12,15 @@ static bool add_offset(reader *self) {
 static bool match_room(reader *self) {
     const size_t entries = self->indices.capacity / sizeof(int32_t);
     const size_t size = entries * value_size(self->data->dtype);
-    return allocated(self, buffer_room(&self->values, size - self->values.size) != NULL);
+    return allocated(self, buffer_room(&self->values, size - self->values.size) != nullptr);
 }
 
 bool sparse_begin_row(reader *self, size_t most_entries) {
     if (self->data->rows == MOST_ROWS || sparse_entries(self) > MOST_VALUES)
         return FAIL(self, "it is over the limit of %d rows or %zu values", MOST_ROWS, MOST_VALUES);
     return (self->offsets.size || add_offset(self)) &&
-           allocated(self, buffer_room(&self->indices, most_entries * sizeof(int32_t)) != NULL) &&
+           allocated(self,
+                     buffer_room(&self->indices, most_entries * sizeof(int32_t)) != nullptr) &&
            (!self->values.bytes || match_room(self));
 }
 
@@ -47,7 +48,7 @@ bool finish_sparse(reader *self) {
         return false;
     data->offsets = buffer_take(&self->offsets);
     data->indices = buffer_take(&self->indices);
-    data->x = self->values.bytes ? buffer_take(&self->values) : NULL;
+    data->x = self->values.bytes ? buffer_take(&self->values) : nullptr;
     if (self->starts.size) {
         data->sequences = self->starts.size / sizeof *data->starts - 1;
         data->starts = buffer_take(&self->starts);
@@ -66,7 +67,7 @@ bool spread_rows(reader *self) {
                     "%zu rows of %zu columns, stored in full, are over the limit of %zu values",
                     data->rows, data->inputs, MOST_VALUES);
     void *x = calloc(data->rows * data->inputs, value_size(data->dtype));
-    if (!allocated(self, x != NULL))
+    if (!allocated(self, x != nullptr))
         return false;
     for (size_t row = 0; row < data->rows; row++) {
         for (int64_t entry = data->offsets[row]; entry < data->offsets[row + 1]; entry++) {
@@ -79,7 +80,7 @@ bool spread_rows(reader *self) {
     free(data->offsets);
     free(data->indices);
     data->x = x;
-    data->offsets = NULL;
-    data->indices = NULL;
+    data->offsets = nullptr;
+    data->indices = nullptr;
     return true;
 }

@@ -18,7 +18,7 @@ typedef struct {
 static moments measure_dense(gdn_dtype dtype, size_t rows, size_t width, const void *x) {
     double *mean = calloc(2 * width, sizeof *mean);
     if (!mean)
-        return (moments){0};
+        return (moments){};
     double *deviation = mean + width;
     for (size_t row = 0; row < rows; row++) {
         for (size_t i = 0; i < width; i++) {
@@ -39,7 +39,7 @@ static moments measure_dense(gdn_dtype dtype, size_t rows, size_t width, const v
 static moments measure_sparse(const data_file *data) {
     double *centre = calloc(2 * data->inputs, sizeof *centre);
     if (!centre)
-        return (moments){0};
+        return (moments){};
     double *largest = centre + data->inputs;
     for (size_t entry = 0; entry < (size_t)data->offsets[data->rows]; entry++) {
         const double magnitude = fabs(value_at(data->dtype, data->x, entry));
@@ -50,9 +50,9 @@ static moments measure_sparse(const data_file *data) {
 }
 
 static bool is_category(const data_file *data, size_t input) {
-    const char *category = NULL;
-    gdn_schema_input(data->schema, input, NULL, &category);
-    return category != NULL;
+    const char *category = nullptr;
+    gdn_schema_input(data->schema, input, nullptr, &category);
+    return category != nullptr;
 }
 
 static bool sparse_looks_unscaled(const data_file *data) {
@@ -130,7 +130,7 @@ static bool standardize_dense(reader *self, moments of) {
     snprintf(spec, sizeof spec, "columns=%zu", data->inputs);
     gdn_schema *step;
     const bool sound =
-        called(self, gdn_schema_create(NULL, spec, &step)) &&
+        called(self, gdn_schema_create(nullptr, spec, &step)) &&
         record(self, data->schema, "centre", "scale", data->inputs, of) &&
         record(self, step, "centre", "scale", data->inputs, of) &&
         called(self, gdn_schema_scale(step, data->dtype, data->rows, data->inputs, data->x));
@@ -140,7 +140,7 @@ static bool standardize_dense(reader *self, moments of) {
 
 static bool standardize_sparse(reader *self, moments of) {
     data_file *data = self->data;
-    return record(self, data->schema, NULL, "scale", data->inputs, of) &&
+    return record(self, data->schema, nullptr, "scale", data->inputs, of) &&
            called(self, gdn_schema_scale_sparse(data->schema, data->dtype,
                                                 (size_t)data->offsets[data->rows], data->indices,
                                                 data->x));
@@ -156,7 +156,7 @@ bool data_standardize(data_file *data) {
                            ? measure_sparse(data)
                            : measure_dense(data->dtype, data->rows, data->inputs, data->x);
     const bool sound =
-        allocated(&self, of.centre != NULL) &&
+        allocated(&self, of.centre != nullptr) &&
         (data->offsets ? standardize_sparse(&self, of) : standardize_dense(&self, of));
     free(of.centre);
     return sound && view_data(&self);
@@ -170,7 +170,7 @@ bool data_standardize_targets(data_file *data) {
         return false;
     const moments of = measure_dense(data->dtype, data->rows, data->outputs, data->targets);
     const bool sound =
-        allocated(&self, of.centre != NULL) &&
+        allocated(&self, of.centre != nullptr) &&
         record(&self, data->schema, "target_centre", "target_scale", data->outputs, of) &&
         called(&self, gdn_schema_scale_targets(data->schema, data->dtype, data->rows, data->outputs,
                                                data->targets));

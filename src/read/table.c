@@ -15,7 +15,7 @@ bool table_open(reader *self, table_role role, size_t width) {
     cells->dtype = role == LABELS ? GDN_F64 : self->data->dtype;
     cells->columns = calloc(width + 1, sizeof *cells->columns);
     cells->width = cells->columns ? width : 0;
-    return allocated(self, cells->columns != NULL);
+    return allocated(self, cells->columns != nullptr);
 }
 
 void table_close(table *cells) {
@@ -23,14 +23,14 @@ void table_close(table *cells) {
         gdn_schema_destroy(cells->columns[i].words);
     free(cells->columns);
     free(cells->cells.bytes);
-    *cells = (table){0};
+    *cells = (table){};
 }
 
 bool table_add_row(reader *self, table *cells) {
     if (cells->rows == MOST_ROWS || (cells->rows + 1) * cells->width > MOST_VALUES)
         return FAIL(self, "it is over the limit of %d rows or %zu values", MOST_ROWS, MOST_VALUES);
     const size_t size = cells->width * value_size(cells->dtype);
-    if (!allocated(self, buffer_room(&cells->cells, size) != NULL))
+    if (!allocated(self, buffer_room(&cells->cells, size) != nullptr))
         return false;
     cells->cells.size += size;
     cells->rows++;
@@ -89,7 +89,7 @@ static bool check_words(reader *self, const table *cells, const column *of) {
 static bool put_word(reader *self, table *cells, size_t index, const char *text) {
     column *of = &cells->columns[index];
     int32_t word;
-    if ((!of->words && !called(self, gdn_schema_create(NULL, NULL, &of->words))) ||
+    if ((!of->words && !called(self, gdn_schema_create(nullptr, nullptr, &of->words))) ||
         !called(self, gdn_schema_add(of->words, GDN_NAMES_LABELS, text, &word)))
         return false;
     of->word_count += (size_t)word == of->word_count;
@@ -154,7 +154,7 @@ static bool put_stray_word(reader *self, table *cells, size_t index, const char 
                        "--skip %zu if it is a title, or --header no with --missing if it is data",
                        text, self->line);
     /* A text with digits in it holds something, which must not be thrown away as missing. */
-    const bool has_digits = strpbrk(text, "0123456789") != NULL;
+    const bool has_digits = strpbrk(text, "0123456789") != nullptr;
     if (self->missing != MISSING_REFUSED && !has_digits) {
         if (self->stray_words++ == 0)
             reader_note(self, "words among numbers are taken as missing, first '%.40s' on line %zu",

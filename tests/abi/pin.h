@@ -8,9 +8,7 @@
 
 /* A gdn_option_fn whose `user` is a FILE. */
 static inline gdn_status print_pin(void *user, const char *noun, const char *kind, const char *key,
-                                   const char *default_value, const char *allowed, int32_t live,
-                                   const char *help) {
-    (void)allowed, (void)live, (void)help;
+                                   const char *default_value, const char *, int32_t, const char *) {
     fprintf(user, "%s%s%s", noun, *kind ? " " : "", kind);
     if (*key)
         fprintf(user, " %s=%s", key, default_value);

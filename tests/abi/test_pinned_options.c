@@ -7,7 +7,7 @@ TEST(every_pinned_option_keeps_its_name_and_default) {
     size_t size;
     FILE *stream = open_memstream(&listing, &size);
     HOLDS(stream && fputc('\n', stream) != EOF);
-    OK(gdn_options_list(NULL, print_pin, stream));
+    OK(gdn_options_list(nullptr, print_pin, stream));
     fclose(stream);
 
     FILE *pins = fopen("tests/abi/options.txt", "r");

@@ -10,17 +10,17 @@ static inline const gdn_kind *sample_kind(size_t index) {
                                       {"amsgrad", 0, 0, 1, GDN_WHOLE, "a flag"},
                                       {"shift", 0, -INFINITY, INFINITY, GDN_LIVE, "any number"},
                                       {"hidden", 16, 1, 1000, GDN_WHOLE | GDN_LIST, "a list"},
-                                      {0}};
-    static const gdn_kind kinds[] = {{"sgd", "no options of its own", NULL},
+                                      {}};
+    static const gdn_kind kinds[] = {{"sgd", "no options of its own", nullptr},
                                      {"adam", "several", adam}};
-    return index < GDN_COUNT(kinds) ? &kinds[index] : NULL;
+    return index < GDN_COUNT(kinds) ? &kinds[index] : nullptr;
 }
 
 static const gdn_option sample_shared[] = {
     {"lr", 0.01, 0, DBL_MAX, GDN_LIVE, "0 or more"},
     {"batch", 32, 1, GDN_WHOLE_MAX, GDN_WHOLE | GDN_LIVE, "a number or a word", "full|auto"},
     {"order", 0, 0, 0, GDN_CHOICE | GDN_LIVE, "a word", "shuffle|sequential|replacement"},
-    {0}};
+    {}};
 
 static const gdn_family sample_family = {"rule", "For tests.", sample_shared, sample_kind};
 

@@ -9,7 +9,7 @@ typedef struct {
 static void *allocate_dirty(void *user, size_t size) {
     ledger *book = user;
     if (book->allowed-- <= 0)
-        return NULL;
+        return nullptr;
     book->live++;
     void *block = malloc(size);
     HOLDS(block);
@@ -28,30 +28,29 @@ static void note_release(void *user) {
 
 static gdn_context *counting_context(ledger *book) {
     gdn_context *context;
-    OK(gdn_context_create(NULL, &context));
+    OK(gdn_context_create(nullptr, &context));
     OK(gdn_context_set_allocator(context, allocate_dirty, deallocate, book, note_release));
     return context;
 }
 
-static gdn_status reduce_alone(void *user, gdn_dtype dtype, size_t n, void *values) {
-    (void)user, (void)dtype, (void)n, (void)values;
+static gdn_status reduce_alone(void *, gdn_dtype, size_t, void *) {
     return GDN_OK;
 }
 
 TEST(no_context_means_one_thread_and_one_rank) {
-    HOLDS(GET(context, NULL, "threads") == 1 && GET(context, NULL, "ranks") == 1);
-    HOLDS(GET(context, new_context(""), "isa") == GET(context, NULL, "isa"));
+    HOLDS(GET(context, nullptr, "threads") == 1 && GET(context, nullptr, "ranks") == 1);
+    HOLDS(GET(context, new_context(""), "isa") == GET(context, nullptr, "isa"));
     HOLDS(GET(context, new_context("isa=baseline"), "isa") == 1);
     HOLDS(GET(context, new_context("threads=3"), "threads") == 3);
     HOLDS(GET(context, new_context("threads=auto"), "threads") >= 1);
-    gdn_context_destroy(NULL);
+    gdn_context_destroy(nullptr);
 }
 
 TEST(a_refused_context_is_null) {
-    gdn_context *context = new_context(NULL);
+    gdn_context *context = new_context(nullptr);
     FAILS(gdn_context_create("threads=0", &context), GDN_E_ARGUMENT, "threads=0");
     HOLDS(!context);
-    FAILS(gdn_context_create(NULL, NULL), GDN_E_ARGUMENT, "out is NULL");
+    FAILS(gdn_context_create(nullptr, nullptr), GDN_E_ARGUMENT, "out is NULL");
 }
 
 TEST(a_setter_works_once_and_before_any_handle) {
@@ -91,7 +90,7 @@ TEST(the_last_reference_frees_a_handle_and_then_its_context) {
 LOOP_TEST(owned_memory_is_zeroed_aligned_and_freed_in_any_order, 2) {
     static const size_t sizes[] = {0, 1, 63, 4096, 70000, 3 << 20}, order[] = {2, 5, 0, 3};
     ledger book = {.allowed = 9};
-    gdn_context *context = _i ? counting_context(&book) : NULL;
+    gdn_context *context = _i ? counting_context(&book) : nullptr;
     gdn_handle *handle = gdn_scratch_create(context);
     char *blocks[COUNT(sizes)];
     for (size_t b = 0; b < COUNT(sizes); b++) {

@@ -23,11 +23,12 @@ static void optimize(results *out) {
     gdn_optimizer *saved, *optimizer;
     gdn_regularizer *l2;
     const char *file = new_path("optimizer");
-    QUIETLY(gdn_optimizer_create(NULL, "smd lr=0.3 schedule=plateau warmup=7", GDN_F64, N, &saved));
-    QUIETLY(gdn_regularizer_create(NULL, "l2 alpha=0.1", &l2));
+    QUIETLY(
+        gdn_optimizer_create(nullptr, "smd lr=0.3 schedule=plateau warmup=7", GDN_F64, N, &saved));
+    QUIETLY(gdn_regularizer_create(nullptr, "l2 alpha=0.1", &l2));
     QUIETLY(gdn_optimizer_regularize(saved, l2, 0, N));
     QUIETLY(gdn_optimizer_save(saved, file));
-    QUIETLY(gdn_optimizer_load(NULL, file, &optimizer));
+    QUIETLY(gdn_optimizer_load(nullptr, file, &optimizer));
     for (int step = 0; step < 4; step++) {
         QUIETLY(gdn_optimizer_step_hv(optimizer, GDN_F64, N, out->w, first, second));
         QUIETLY(gdn_optimizer_observe(optimizer, 0.3));
@@ -45,13 +46,13 @@ static void optimize(results *out) {
 static void measure(results *out) {
     gdn_noise *noise;
     gdn_path *path;
-    QUIETLY(gdn_noise_create(NULL, NULL, GDN_F64, N, &noise));
+    QUIETLY(gdn_noise_create(nullptr, nullptr, GDN_F64, N, &noise));
     QUIETLY(gdn_noise_set_reference(noise, GDN_F64, N, first));
     QUIETLY(gdn_noise_add(noise, GDN_F64, N, second, 3));
     QUIETLY(gdn_noise_add(noise, GDN_F64, N, out->g, 4));
     QUIETLY(gdn_noise_get(noise, "zeta", &out->figures[3]));
     QUIETLY(gdn_noise_get(noise, "cone", &out->figures[4]));
-    QUIETLY(gdn_path_create(NULL, NULL, GDN_F64, N, &path));
+    QUIETLY(gdn_path_create(nullptr, nullptr, GDN_F64, N, &path));
     QUIETLY(gdn_path_get(path, "length", &out->figures[5]));
     QUIETLY(gdn_path_add(path, GDN_F64, N, first, second, 0.1));
     QUIETLY(gdn_path_add(path, GDN_F64, N, second, first, 0.3));
@@ -63,7 +64,7 @@ static void measure(results *out) {
 static void stop_early(results *out) {
     gdn_early_stop *early_stop;
     int32_t stop;
-    QUIETLY(gdn_early_stop_create(NULL, "min_delta=0.1", GDN_F64, N, &early_stop));
+    QUIETLY(gdn_early_stop_create(nullptr, "min_delta=0.1", GDN_F64, N, &early_stop));
     static const double losses[] = {3, 0.1, NAN};
     for (size_t i = 0; i < COUNT(losses); i++)
         QUIETLY(gdn_early_stop_update(early_stop, losses[i], GDN_F64, N, first, &stop));
@@ -73,7 +74,7 @@ static void stop_early(results *out) {
 
 TEST(array_calls_raise_no_flag_and_round_to_nearest_in_any_mode) {
     static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-    results got[COUNT(modes)] = {0};
+    results got[COUNT(modes)] = {};
     for (size_t i = 0; i < COUNT(modes); i++) {
         fesetround(modes[i]);
         optimize(&got[i]);

@@ -11,7 +11,7 @@ static gdn_settings parsed(const char *spec) {
 }
 
 static double value_of(const gdn_settings *settings, const char *key) {
-    return checked_value(gdn_settings_get(settings, NULL, key, &got_value), key);
+    return checked_value(gdn_settings_get(settings, nullptr, key, &got_value), key);
 }
 
 TEST(a_spec_sets_what_it_names_and_leaves_the_defaults) {
@@ -23,7 +23,8 @@ TEST(a_spec_sets_what_it_names_and_leaves_the_defaults) {
     HOLDS(settings.list_length == 2 && settings.list[0] == 7 && settings.list[1] == 5);
     HOLDS(parsed("adam").list_length == 1 && parsed("adam").list[0] == 16);
     HOLDS(gdn_family_has_kind(&sample_family, " sgd lr=1"));
-    HOLDS(!gdn_family_has_kind(&sample_family, "sg") && !gdn_family_has_kind(&sample_family, NULL));
+    HOLDS(!gdn_family_has_kind(&sample_family, "sg") &&
+          !gdn_family_has_kind(&sample_family, nullptr));
 }
 
 static const struct {
@@ -31,7 +32,7 @@ static const struct {
 } refusals[] = {{"adam lr=-1", "lr=-1", ">= 0"},
                 {"adam learning_rate=1", "'learning_rate'", "lr, batch, order"},
                 {"adma", "'adma'", "sgd, adam"},
-                {NULL, "spec is empty", "sgd, adam"},
+                {nullptr, "spec is empty", "sgd, adam"},
                 {"sgd beta=0.5", "'beta'", "it has: lr"},
                 {"adam beta=1", "beta=1", "< 1"},
                 {"adam eps=0", "eps=0", "> 0"},
@@ -69,14 +70,14 @@ TEST(only_live_options_can_be_set_and_a_refusal_changes_nothing) {
     FAILS(gdn_settings_set(&settings, "lr", NAN), GDN_E_ARGUMENT, "lr=");
     FAILS(gdn_settings_set(&settings, "order", 3), GDN_E_ARGUMENT, "order=3");
     FAILS(gdn_settings_set(&settings, "rate", 1), GDN_E_ARGUMENT, "'rate'");
-    FAILS(gdn_settings_set(&settings, NULL, 1), GDN_E_ARGUMENT, "key is NULL");
+    FAILS(gdn_settings_set(&settings, nullptr, 1), GDN_E_ARGUMENT, "key is NULL");
     const gdn_settings expected = parsed("adam beta=0.5 batch=full order=replacement");
     HOLDS(same_settings(&settings, &expected));
 }
 
 TEST(readings_come_before_options_and_nan_is_undefined) {
     const gdn_settings settings = parsed("adam");
-    const gdn_reading readings[] = {{"lr", 7}, {"zeta", NAN, "no batch yet"}, {0}};
+    const gdn_reading readings[] = {{"lr", 7}, {"zeta", NAN, "no batch yet"}, {}};
     double value;
     OK(gdn_settings_get(&settings, readings, "lr", &value));
     FAILS(gdn_settings_get(&settings, readings, "zeta", &value), GDN_E_UNDEFINED, "no batch yet");
@@ -133,10 +134,10 @@ static gdn_status count_until_negative(void *user, const char *noun, const char 
 
 TEST(the_listing_describes_every_option_and_can_be_stopped) {
     int all = 0, context = 0, stopped = -9;
-    OK(gdn_options_list(NULL, count_until_negative, &all));
+    OK(gdn_options_list(nullptr, count_until_negative, &all));
     OK(gdn_options_list("context", count_until_negative, &context));
     HOLDS(context >= 3 && all > context);
-    FAILS(gdn_options_list(NULL, count_until_negative, &stopped), GDN_E_CALLBACK, "returned -4");
+    FAILS(gdn_options_list(nullptr, count_until_negative, &stopped), GDN_E_CALLBACK, "returned -4");
     HOLDS(stopped == -8);
     FAILS(gdn_options_list("contxt", count_until_negative, &all), GDN_E_ARGUMENT, "context");
 }

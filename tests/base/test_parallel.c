@@ -24,7 +24,7 @@ static gdn_status note(void *argument, size_t index, size_t worker) {
 
 /* Checks that each index runs once, and gives the number of threads that took part. */
 static size_t threads_used(gdn_context *context, size_t count) {
-    record seen = {0};
+    record seen = {};
     OK(gdn_parallel(context, count, note, &seen));
     size_t threads = count > 0;
     for (size_t i = 0; i < MOST; i++)
@@ -40,14 +40,13 @@ TEST(each_index_runs_once_and_every_thread_takes_a_share) {
     gdn_context *context = new_context("threads=3");
     for (size_t count = 0; count <= 10; count++) {
         HOLDS(threads_used(context, count) == (count < 3 ? count : 3));
-        HOLDS(threads_used(NULL, count) == (count > 0));
+        HOLDS(threads_used(nullptr, count) == (count > 0));
     }
     usleep(50000); /* the workers go to sleep */
     HOLDS(threads_used(context, MOST) == 3);
 }
 
-static gdn_status nest(void *context, size_t index, size_t worker) {
-    (void)index, (void)worker;
+static gdn_status nest(void *context, size_t, size_t) {
     return threads_used(context, MOST) == 1 ? GDN_OK : GDN_FAIL(GDN_E_STATE, "it was not inline");
 }
 
@@ -59,26 +58,25 @@ TEST(a_nested_call_runs_inline) {
 static void *contend(void *context) {
     for (int round = 0; round < 20; round++)
         threads_used(context, MOST);
-    return NULL;
+    return nullptr;
 }
 
 TEST(threads_that_share_a_pool_all_finish) {
     gdn_context *context = new_context("threads=2");
     pthread_t threads[3];
     for (size_t i = 0; i < COUNT(threads); i++)
-        HOLDS(pthread_create(&threads[i], NULL, contend, context) == 0);
+        HOLDS(pthread_create(&threads[i], nullptr, contend, context) == 0);
     for (size_t i = 0; i < COUNT(threads); i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
-static gdn_status fail_from_five(void *argument, size_t index, size_t worker) {
-    (void)argument, (void)worker;
+static gdn_status fail_from_five(void *, size_t index, size_t) {
     return index < 5 ? GDN_OK : GDN_FAIL(index == 5 ? GDN_E_IO : GDN_E_STATE, "index %zu", index);
 }
 
 LOOP_TEST(the_lowest_failure_reaches_the_caller, 4) {
     gdn_context *context = new_context(new_text("threads=%d", _i + 1));
-    FAILS(gdn_parallel(context, 10, fail_from_five, NULL), GDN_E_IO, "index 5");
+    FAILS(gdn_parallel(context, 10, fail_from_five, nullptr), GDN_E_IO, "index 5");
     HOLDS(threads_used(context, MOST) == (size_t)_i + 1);
 }
 
@@ -91,8 +89,8 @@ static void *fail_elsewhere(void *unused) {
 TEST(each_thread_has_its_own_message) {
     gdn_set_message("ours");
     pthread_t thread;
-    HOLDS(pthread_create(&thread, NULL, fail_elsewhere, NULL) == 0);
-    pthread_join(thread, NULL);
+    HOLDS(pthread_create(&thread, nullptr, fail_elsewhere, nullptr) == 0);
+    pthread_join(thread, nullptr);
     ck_assert_str_eq(gdn_last_error(), "ours");
 }
 
@@ -125,19 +123,19 @@ static gdn_status run_backwards(void *user, size_t count, gdn_task_fn task, void
 }
 
 TEST(the_callers_parallel_for_runs_the_work_and_is_never_nested) {
-    scheduler own = {0};
-    gdn_context *context = new_context(NULL);
-    FAILS(gdn_context_set_parallel_for(context, 0, run_backwards, &own, NULL), GDN_E_ARGUMENT,
+    scheduler own = {};
+    gdn_context *context = new_context(nullptr);
+    FAILS(gdn_context_set_parallel_for(context, 0, run_backwards, &own, nullptr), GDN_E_ARGUMENT,
           "workers is 0");
-    FAILS(gdn_context_set_parallel_for(new_context("threads=2"), 4, run_backwards, &own, NULL),
+    FAILS(gdn_context_set_parallel_for(new_context("threads=2"), 4, run_backwards, &own, nullptr),
           GDN_E_STATE, "already has its threads");
-    OK(gdn_context_set_parallel_for(context, 4, run_backwards, &own, NULL));
+    OK(gdn_context_set_parallel_for(context, 4, run_backwards, &own, nullptr));
     HOLDS(GET(context, context, "threads") == 4);
     OK(gdn_parallel(context, 9, nest, context));
     HOLDS(own.calls == 1);
     own.answer = 7;
     FAILS(gdn_parallel(context, 9, nest, context), GDN_E_CALLBACK, "returned 7");
     own.answer = GDN_OK;
-    FAILS(gdn_parallel(context, 10, fail_from_five, NULL), GDN_E_IO, "index 5");
+    FAILS(gdn_parallel(context, 10, fail_from_five, nullptr), GDN_E_IO, "index 5");
     HOLDS(own.calls == 3);
 }

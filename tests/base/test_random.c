@@ -38,10 +38,10 @@ TEST(draws_have_the_moments_of_their_distributions) {
 
 TEST(every_permutation_of_three_is_as_likely) {
     enum { DRAWS = 12000 };
-    int counts[3][3] = {{0}};
+    int counts[3][3] = {};
     for (uint64_t key = 0; key < DRAWS; key++) {
         gdn_random random = gdn_random_start(1, GDN_DRAW_ORDER, key);
-        size_t order[3] = {0};
+        size_t order[3] = {};
         gdn_random_permutation(&random, 3, order);
         HOLDS((1 << order[0] | 1 << order[1] | 1 << order[2]) == 7);
         counts[order[0]][order[1]]++;

@@ -25,13 +25,13 @@ static gdn_state *written(sample *source, bool borrows) {
     *source = (sample){.dtype = GDN_F32, .n = 5, .loss = 0.1, .matrix = {[5] = 6}, true, "note"};
     OK(gdn_settings_parse(&source->settings, &sample_family, "adam lr=0.3 hidden=2,3"));
     gdn_state *state;
-    OK(gdn_state_create(NULL, borrows, &state));
+    OK(gdn_state_create(nullptr, borrows, &state));
     OK(visit_sample(state, source));
     return state;
 }
 
 LOOP_TEST(one_visit_writes_and_reads_and_only_arrays_are_borrowed, 2) {
-    sample source, copy = {0};
+    sample source, copy = {};
     gdn_state *state = written(&source, _i);
     source.loss = source.matrix[5] = 7;
     state->reading = true;
@@ -63,7 +63,7 @@ TEST(reading_refuses_what_does_not_fit) {
 
 TEST(a_state_takes_many_names_but_each_only_once) {
     gdn_state *state;
-    OK(gdn_state_create(NULL, false, &state));
+    OK(gdn_state_create(nullptr, false, &state));
     for (size_t i = 0; i < 100; i++)
         OK(gdn_visit_size(state, new_text("%zu", i), 99, &i));
     for (size_t i = 0; i < 100; i++)

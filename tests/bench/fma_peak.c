@@ -25,15 +25,14 @@ enum { CHAINS = 12, ROUNDS = 1 << 20 };
     }
 
 #ifdef __x86_64__
-static double widest(float factor) __attribute__((target("avx512f,fma")));
-static double wide(float factor) __attribute__((target("avx2,fma")));
+[[gnu::target("avx512f,fma")]] static double widest(float factor);
+[[gnu::target("avx2,fma")]] static double wide(float factor);
 DEFINE_CHAINS(widest, 16)
 DEFINE_CHAINS(wide, 8)
 #endif
 DEFINE_CHAINS(narrow, 4)
 
-int main(int count, char **arguments) {
-    (void)arguments;
+int main(int count, char **) {
     double (*chains)(float) = narrow;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("fma"))

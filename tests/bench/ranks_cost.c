@@ -37,20 +37,20 @@ int main(int count, char **arguments) {
             x[row][j] = (float)(uniform(&state) - 0.5 + 0.02 * (j % CLASSES == row % CLASSES));
     }
     gdn_context *context;
-    CHECK(gdn_context_create(NULL, &context));
+    CHECK(gdn_context_create(nullptr, &context));
     CHECK(gdn_mpi_bind(context, MPI_COMM_WORLD));
     const size_t rows = ROWS / (size_t)ranks;
     gdn_objective *all = join_rows(context, (size_t)rank * rows, rows);
     gdn_trainer *trainer;
-    CHECK(gdn_trainer_create(context, NULL, "adam lr=1e-4", all, &trainer));
-    const double batch = strtod(arguments[1], NULL);
+    CHECK(gdn_trainer_create(context, nullptr, "adam lr=1e-4", all, &trainer));
+    const double batch = strtod(arguments[1], nullptr);
     CHECK(gdn_trainer_set(trainer, "batch", batch));
 
     double best = HUGE_VAL, loss;
     for (int epoch = 1; epoch <= EPOCHS; epoch++) {
         CHECK(gdn_trainer_set(trainer, "epochs", epoch));
         const double began = MPI_Wtime();
-        CHECK(gdn_trainer_run(trainer, NULL, NULL, NULL));
+        CHECK(gdn_trainer_run(trainer, nullptr, nullptr, nullptr));
         best = fmin(best, (MPI_Wtime() - began) * batch / ROWS);
     }
     CHECK(gdn_trainer_get(trainer, "loss", &loss));

@@ -23,7 +23,7 @@ typedef struct {
 
 static void gdn_epoch(contest *c) {
     CHECK(gdn_trainer_set(c->trainer, "epochs", ++c->epochs));
-    CHECK(gdn_trainer_run(c->trainer, NULL, NULL, NULL));
+    CHECK(gdn_trainer_run(c->trainer, nullptr, nullptr, nullptr));
 }
 
 static void fann_epoch(contest *c) {
@@ -83,7 +83,7 @@ static struct fann *fann_like(gdn_model *model, size_t width) {
 
 int main(int count, char **arguments) {
     EXPECT(count == 2);
-    contest c = {.width = strtoul(arguments[1], NULL, 10)};
+    contest c = {.width = strtoul(arguments[1], nullptr, 10)};
     EXPECT(c.width >= OUTPUTS);
     c.x = calloc(ROWS * c.width, sizeof *c.x);
     c.y = calloc((size_t)ROWS * OUTPUTS, sizeof *c.y);
@@ -98,12 +98,12 @@ int main(int count, char **arguments) {
     snprintf(spec, sizeof spec, "mlp hidden=%zu,%zu activation=tanh", c.width, c.width);
     gdn_dataset *data;
     gdn_objective *objective;
-    CHECK(gdn_dataset_create_dense(NULL, GDN_F32, ROWS, c.width, c.x, &data));
+    CHECK(gdn_dataset_create_dense(nullptr, GDN_F32, ROWS, c.width, c.x, &data));
     CHECK(gdn_dataset_set_targets(data, GDN_F32, ROWS, OUTPUTS, c.y));
-    CHECK(gdn_model_create(NULL, spec, data, &c.model));
+    CHECK(gdn_model_create(nullptr, spec, data, &c.model));
     CHECK(gdn_model_objective(c.model, data, &objective));
-    CHECK(
-        gdn_trainer_create(NULL, "batch=1 order=sequential", "sgd lr=1e-3", objective, &c.trainer));
+    CHECK(gdn_trainer_create(nullptr, "batch=1 order=sequential", "sgd lr=1e-3", objective,
+                             &c.trainer));
     c.fann = fann_like(c.model, c.width);
 
     report("gdn_step", gdn_epoch, &c);

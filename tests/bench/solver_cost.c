@@ -20,14 +20,14 @@ typedef struct {
     double evaluations, began, seconds, loss;
 } run;
 
-static double now(void) {
+static double now() {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 /* Rosenbrock's valleys, of 64 steepnesses, so that even two weights need over 30 iterations. */
-__attribute__((noinline)) static double valleys(run *r, const double *w, double *g) {
+[[gnu::noinline]] static double valleys(run *r, const double *w, double *g) {
     double loss = 0;
     for (size_t i = 0; i + 1 < r->n; i += 2) {
         const double steepness = 400 + (double)(i & 127), across = w[i + 1] - w[i] * w[i];
@@ -51,20 +51,17 @@ static int after_iteration(run *r, int iteration, double loss) {
     return iteration == LAST;
 }
 
-static gdn_status our_function(void *user, size_t n, const void *w, double *loss, void *g) {
-    (void)n;
+static gdn_status our_function(void *user, size_t, const void *w, double *loss, void *g) {
     *loss = valleys(user, w, g);
     return GDN_OK;
 }
 
-static double their_function(void *user, const double *w, double *g, int n, double step) {
-    (void)n, (void)step;
+static double their_function(void *user, const double *w, double *g, int, double) {
     return valleys(user, w, g);
 }
 
-static int their_progress(void *user, const double *w, const double *g, double loss, double w_norm,
-                          double g_norm, double step, int n, int iteration, int evaluations) {
-    (void)w, (void)g, (void)w_norm, (void)g_norm, (void)step, (void)n, (void)evaluations;
+static int their_progress(void *user, const double *, const double *, double loss, double, double,
+                          double, int, int iteration, int) {
     return after_iteration(user, iteration, loss);
 }
 
@@ -81,7 +78,7 @@ static void run_ours(run *r, gdn_solver *solver, gdn_objective *objective) {
     for (int until = FIRST; until <= LAST; until += LAST - FIRST) {
         double loss;
         check(gdn_solver_set(solver, "iterations", until));
-        check(gdn_solver_minimize(solver, objective, NULL, NULL, &stop));
+        check(gdn_solver_minimize(solver, objective, nullptr, nullptr, &stop));
         check(gdn_solver_get(solver, "loss", &loss));
         if (stop == GDN_STOP_LIMIT)
             after_iteration(r, until, loss);
@@ -93,7 +90,7 @@ static void run_theirs(run *r) {
     lbfgs_parameter_init(&parameters);
     parameters.m = 10;
     parameters.epsilon = 0;
-    lbfgs((int)r->n, r->w, NULL, their_function, their_progress, r, &parameters);
+    lbfgs((int)r->n, r->w, nullptr, their_function, their_progress, r, &parameters);
 }
 
 /* Prints the best of several rounds. With no solver, it times libLBFGS. */
@@ -121,7 +118,7 @@ static void report(const char *name, run *r, gdn_solver *solver, gdn_objective *
 int main(int count, char **arguments) {
     if (count != 3)
         return EXIT_FAILURE;
-    run r = {.n = strtoul(arguments[1], NULL, 10)};
+    run r = {.n = strtoul(arguments[1], nullptr, 10)};
     r.w = lbfgs_malloc((int)r.n);
     r.g = lbfgs_malloc((int)r.n);
     char spec[64];
@@ -129,13 +126,13 @@ int main(int count, char **arguments) {
     gdn_context *context;
     gdn_objective *objective;
     check(gdn_context_create(spec, &context));
-    check(gdn_objective_create_function(context, NULL, GDN_F64, r.n, our_function, &r, NULL,
+    check(gdn_objective_create_function(context, nullptr, GDN_F64, r.n, our_function, &r, nullptr,
                                         &objective));
     gdn_solver *solver;
     check(gdn_solver_create(context, "lbfgs memory=10", GDN_F64, r.n, &solver));
     report("gdn", &r, solver, objective);
     gdn_solver_destroy(solver);
-    report("libLBFGS", &r, NULL, NULL);
+    report("libLBFGS", &r, nullptr, nullptr);
     gdn_objective_destroy(objective);
     gdn_context_destroy(context);
     lbfgs_free(r.w);

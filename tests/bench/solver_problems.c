@@ -15,9 +15,9 @@ static void print_line(double first, int n, const double *rest) {
     fflush(stdout);
 }
 
-int main(void) {
+int main() {
     const size_t count = sizeof problems / sizeof *problems;
-    double x[MOST_UNKNOWNS] = {0}, gradient[MOST_UNKNOWNS] = {0};
+    double x[MOST_UNKNOWNS] = {}, gradient[MOST_UNKNOWNS] = {};
     printf("%zu\n", count);
     for (size_t i = 0; i < count; i++) {
         problem_start(&problems[i], x);

@@ -38,7 +38,7 @@ static void check(gdn_status status) {
     }
 }
 
-static double now(void) {
+static double now() {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
@@ -82,21 +82,21 @@ static void *filled(job *j, size_t n) {
 static void dense_step(job *j) {
     check(j->arrays == 1 ? gdn_optimizer_step(j->optimizer, j->dtype, j->n, j->w[0], j->g[0])
                          : gdn_optimizer_step_arrays(j->optimizer, j->dtype, j->arrays, j->lengths,
-                                                     j->w, j->g, NULL));
+                                                     j->w, j->g, nullptr));
 }
 
 static void sparse_step(job *j) {
     size_t rows[LISTED];
     for (size_t i = 0; i < LISTED; i++)
         rows[i] = below(j, j->n);
-    check(gdn_optimizer_step_sparse(j->optimizer, LISTED, rows, j->dtype, LISTED, j->g[0], NULL));
+    check(
+        gdn_optimizer_step_sparse(j->optimizer, LISTED, rows, j->dtype, LISTED, j->g[0], nullptr));
 }
 
 #ifdef __x86_64__
-__attribute__((target_clones("avx512f", "avx2", "default")))
+[[gnu::target_clones("avx512f", "avx2", "default")]]
 #endif
-static void
-stream(job *j) {
+static void stream(job *j) {
     const size_t n = j->n;
     const uint32_t *bits = j->g[0];
     uint32_t any = 0;
@@ -115,13 +115,13 @@ stream(job *j) {
 static void *time_stream(void *opaque) {
     job *j = opaque;
     const size_t bytes = 2 * j->n * sizeof(float) + 8192;
-    j->m = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    j->m = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(j->m, bytes, MADV_HUGEPAGE);
     j->v = j->m + (j->n + 1023) / 1024 * 1024 + 144; /* off m's place in its page */
     j->w[0] = filled(j, j->n);
     j->g[0] = filled(j, j->n);
     j->seconds = best_time(stream, j);
-    return NULL;
+    return nullptr;
 }
 
 /* Two threads each stream their half at the same time. */
@@ -130,10 +130,10 @@ static double stream_limit(job *j, size_t threads) {
     j->dtype = GDN_F32;
     job twin = *j;
     pthread_t other;
-    const int alone = threads < 2 || pthread_create(&other, NULL, time_stream, &twin);
+    const int alone = threads < 2 || pthread_create(&other, nullptr, time_stream, &twin);
     time_stream(j);
     if (!alone)
-        pthread_join(other, NULL);
+        pthread_join(other, nullptr);
     return fmax(j->seconds, twin.seconds);
 }
 
@@ -157,7 +157,7 @@ static double step_time(job *j, const char *mode, const char *spec, const char *
     check(gdn_optimizer_create(context, spec, j->dtype, j->n, &j->optimizer));
     if (*regularizer_spec) {
         gdn_regularizer *regularizer;
-        check(gdn_regularizer_create(NULL, regularizer_spec, &regularizer));
+        check(gdn_regularizer_create(nullptr, regularizer_spec, &regularizer));
         check(gdn_optimizer_regularize(j->optimizer, regularizer, 0, j->n));
     }
     j->arrays = strcmp(mode, "arrays") == 0 ? ARRAYS : 1;
@@ -173,8 +173,8 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     static job j;
     j.dtype = strcmp(argv[4], "32") == 0 ? GDN_F32 : GDN_F64;
-    j.n = strtoul(argv[5], NULL, 10);
-    const size_t threads = strtoul(argv[6], NULL, 10);
+    j.n = strtoul(argv[5], nullptr, 10);
+    const size_t threads = strtoul(argv[6], nullptr, 10);
     printf("seconds %.9g\n", strcmp(argv[1], "stream") == 0
                                  ? stream_limit(&j, threads)
                                  : step_time(&j, argv[1], argv[2], argv[3], threads));

@@ -21,7 +21,7 @@ static void check_blas(void *library) {
     EXPECT(square[0] == 7 && square[1] == 10 && square[2] == 15 && square[3] == 22);
 }
 
-static void print_gradient(void) {
+static void print_gradient() {
     static double x[ROWS * COLUMNS], gradient[1 << 16];
     uint64_t seed = 1;
     for (size_t i = 0; i < COUNT(x); i++)
@@ -29,9 +29,9 @@ static void print_gradient(void) {
     gdn_dataset *data;
     gdn_model *model;
     gdn_objective *objective;
-    CHECK(gdn_dataset_create_dense(NULL, GDN_F64, ROWS, COLUMNS, x, &data));
+    CHECK(gdn_dataset_create_dense(nullptr, GDN_F64, ROWS, COLUMNS, x, &data));
     CHECK(gdn_dataset_set_targets(data, GDN_F64, ROWS, COLUMNS, x));
-    CHECK(gdn_model_create(NULL, "mlp hidden=128", data, &model));
+    CHECK(gdn_model_create(nullptr, "mlp hidden=128", data, &model));
     CHECK(gdn_model_objective(model, data, &objective));
     double count, loss, sum = 0;
     CHECK(gdn_model_get(model, "n", &count));
@@ -39,7 +39,7 @@ static void print_gradient(void) {
     EXPECT(n <= COUNT(gradient));
     void *w;
     CHECK(gdn_model_weights(model, GDN_F64, n, &w));
-    CHECK(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F64, n, w, &loss, gradient));
+    CHECK(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F64, n, w, &loss, gradient));
     for (size_t i = 0; i < n; i++)
         sum += gradient[i] * normal(&seed);
     printf("%a %a\n", loss, sum);
@@ -49,7 +49,7 @@ static void print_gradient(void) {
 }
 
 int main(int argc, char **argv) {
-    void *library = argc > 1 ? dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL) : NULL;
+    void *library = argc > 1 ? dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL) : nullptr;
     if (argc > 1)
         check_blas(library);
     print_gradient();

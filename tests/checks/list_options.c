@@ -3,7 +3,6 @@
 
 #include <gdn/gdn.h>
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -39,7 +38,7 @@ static gdn_status print_reference(void *user, const char *noun, const char *kind
 
 int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "pins") == 0)
-        return gdn_options_list(NULL, print_pin, stdout) != GDN_OK;
+        return gdn_options_list(nullptr, print_pin, stdout) != GDN_OK;
     if (argc != 2 || strcmp(argv[1], "reference") != 0) {
         fputs("usage: list_options reference|pins\n", stderr);
         return 2;
@@ -50,5 +49,5 @@ int main(int argc, char **argv) {
          "`\"adam lr=3e-4 clip=1\"`. A noun without kinds takes only the words. The table under a\n"
          "noun holds for all its kinds. A live option may also be set after the handle is made.");
     bool in_table = false;
-    return gdn_options_list(NULL, print_reference, &in_table) != GDN_OK;
+    return gdn_options_list(nullptr, print_reference, &in_table) != GDN_OK;
 }

@@ -16,7 +16,7 @@ programs=(line*)
 ((${#programs[@]})) || { echo "$page holds no complete program" >&2; exit 1; }
 for program in "${programs[@]}"; do
     echo "== $page, ${program%.*}"
-    if [[ $program == *.c ]]; then compiler="${CC:-cc} -std=c11"; else compiler="${CXX:-c++} -std=c++17"; fi
+    if [[ $program == *.c ]]; then compiler="${CC:-cc} -std=c23"; else compiler="${CXX:-c++} -std=c++23"; fi
     $compiler -Wall -Wextra -Werror -I"$headers" "$program" -L"$build" -Wl,-rpath,"$build" -lgdn -lm -o program
     ./program
 done

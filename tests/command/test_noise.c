@@ -81,6 +81,6 @@ TEST(a_plot_has_zeta_and_snr) {
     write_words("t", 100, 1);
     const outcome ended = gdn("noise t --model logistic --plot p.svg");
     IS(ended.err, "");
-    SAYS(read_file("p.svg", NULL), ">SNR<");
-    SAYS(read_file("p.svg", NULL), ">ζ<");
+    SAYS(read_file("p.svg", nullptr), ">SNR<");
+    SAYS(read_file("p.svg", nullptr), ">ζ<");
 }

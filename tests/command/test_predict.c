@@ -13,7 +13,7 @@ static const char *const plane = "a,b,z,y\n0,0,0,1\n1,0,1,3\n0,1,0,-2\n1,1,1,0\n
 TEST(columns_are_matched_by_name) {
     train_on(plane, "--model linear --ignore z --standardize --standardize-targets");
     write_file("u.csv", "extra,b,a\nword,10,100\n");
-    NEAR(strtod(gdn("predict m u.csv").out, NULL), 171, 0.01);
+    NEAR(strtod(gdn("predict m u.csv").out, nullptr), 171, 0.01);
     write_file("u.csv", "b,c\n1,2\n");
     refuses(1, "'a'", "predict m u.csv");
     refuses(2, "predicts numbers", "predict m t.csv --probabilities");
@@ -39,8 +39,8 @@ TEST(probabilities_are_the_frequencies_and_what_c_gets) {
     NEAR(number_in(chances, "yes"), 0.75, 1e-6);
     gdn_model *model;
     double y[2];
-    OK(gdn_model_load(NULL, new_path("m"), &model));
-    OK(gdn_model_predict_raw(model, 1, NULL, (const char *[]){"nurse"}, 2, y));
+    OK(gdn_model_load(nullptr, new_path("m"), &model));
+    OK(gdn_model_predict_raw(model, 1, nullptr, (const char *[]){"nurse"}, 2, y));
     NEAR(y[1], number_in(chances, "yes"), 1e-12);
     gdn_model_destroy(model);
 }
@@ -94,9 +94,9 @@ TEST(a_model_that_c_saved_without_names_predicts) {
     gdn_dataset *data;
     gdn_model *model;
     void *w;
-    OK(gdn_dataset_create_dense(NULL, GDN_F64, 1, 2, (double[]){0, 0}, &data));
+    OK(gdn_dataset_create_dense(nullptr, GDN_F64, 1, 2, (double[]){0, 0}, &data));
     OK(gdn_dataset_set_labels(data, 2, 1, (int32_t[]){0}));
-    OK(gdn_model_create(NULL, "logistic", data, &model));
+    OK(gdn_model_create(nullptr, "logistic", data, &model));
     OK(gdn_model_weights(model, GDN_F64, 3, &w));
     memcpy(w, (double[]){1, -1, 0}, 3 * sizeof(double));
     OK(gdn_model_save(model, new_path("m")));
@@ -131,7 +131,7 @@ TEST(show_names_a_sparse_column_as_its_file_did_and_the_class_that_it_speaks_for
     const json_t *first =
         json_array_get(json_object_get(result_of("show m"), "largest_weights"), 0);
     IS(text_in(first, "input"), "7");
-    HOLDS(strtod(text_in(first, "output"), NULL) * number_in(first, "weight") > 0);
+    HOLDS(strtod(text_in(first, "output"), nullptr) * number_in(first, "weight") > 0);
 }
 
 TEST(show_ranks_a_networks_inputs) {

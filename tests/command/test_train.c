@@ -165,8 +165,8 @@ LOOP_TEST(a_run_that_diverges_says_what_to_change_and_saves_nothing, COUNT(diver
     refuses(3, "lower lr",
             new_text("train t.csv --model linear --optimizer \"sgd lr=5\" --out m --json %s",
                      divergent[_i]));
-    SAYS(read_file("stderr", NULL), "diverged");
-    json_lines(read_file("stdout", NULL));
+    SAYS(read_file("stderr", nullptr), "diverged");
+    json_lines(read_file("stdout", nullptr));
     HOLDS(!file_exists("m"));
 }
 
@@ -197,14 +197,14 @@ TEST(models_with_different_losses_are_compared_by_their_error) {
     write_file("t.csv", "x,y\n0,0\n0,0\n0,0\n0,0\n0,0\n0,0\n0,90\n0,90\n0,90\n0,0\n0,0\n");
     const char *run = "train t.csv --folds 11 --model \"linear loss=huber|squared\"";
     IS(text_in(result_of("%s", run), "model"), "linear loss=squared");
-    SAYS(read_file("stderr", NULL), "compared by mse");
+    SAYS(read_file("stderr", nullptr), "compared by mse");
 }
 
 TEST(a_column_that_float32_would_blur_is_read_as_float64) {
     write_file("t.csv", "time,y\n1700000001,0.5\n1700000002,1\n1700000005,2.5\n");
     const char *options = "--model linear --standardize";
     NEAR(number_in(result_of("train t.csv --test t.csv %s", options), "test_mse"), 0, 1e-9);
-    SAYS(read_file("stderr", NULL), "--dtype f64");
+    SAYS(read_file("stderr", nullptr), "--dtype f64");
     HOLDS(number_in(result_of("train t.csv %s --dtype f32", options), "objective") > 0.1);
     refuses(1, "give --dtype f64", "train - --format csv <t.csv");
     write_file("t.csv", "year,y\n2021,0.5\n2022,1\n");
@@ -236,7 +236,7 @@ TEST(a_bag_gives_its_out_of_bag_error_and_predicts_from_its_file) {
     NEAR(predicted, 350, 0.5);
     NEAR(predicted, sqrt(number_in(result, "test_mse")), 1e-3);
     gdn_model *one_member;
-    HOLDS(gdn_model_load(NULL, new_path("m"), &one_member) != GDN_OK);
+    HOLDS(gdn_model_load(nullptr, new_path("m"), &one_member) != GDN_OK);
 }
 
 TEST(only_a_terminal_gets_a_progress_bar) {
@@ -262,10 +262,10 @@ TEST(a_plot_has_the_losses_the_noise_scale_and_xi_whatever_its_name) {
     HOLDS(ended.status == 0 && !strstr(ended.err, "line "));
     const char *const labels[] = {">training<", ">validation<", ">test<", ">noise scale<",
                                   ">drift<"};
-    const char *picture = read_file("it's `a` plot.svg", NULL);
+    const char *picture = read_file("it's `a` plot.svg", nullptr);
     for (size_t i = 0; i < COUNT(labels); i++)
         SAYS(picture, labels[i]);
     HOLDS(gdn("train t.csv --model logistic --optimizer lbfgs --epochs 1 --plot p.png").status ==
           0);
-    HOLDS(memcmp(read_file("p.png", NULL), "\x89PNG", 4) == 0);
+    HOLDS(memcmp(read_file("p.png", nullptr), "\x89PNG", 4) == 0);
 }

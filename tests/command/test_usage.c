@@ -11,7 +11,7 @@ TEST(version_is_the_librarys) {
 
 static const char *project_file(const char *path) {
     HOLDS(symlink(realpath(path, new_bytes(4096)), new_path(strrchr(path, '/') + 1)) == 0);
-    return read_file(strrchr(path, '/') + 1, NULL);
+    return read_file(strrchr(path, '/') + 1, nullptr);
 }
 
 TEST(help_and_the_manual_have_every_option) {

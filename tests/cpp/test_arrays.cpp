@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <numeric>
+#include <span>
 
 namespace {
 
@@ -24,6 +25,12 @@ static_assert(is_convertible_v<const floats &, gdn::borrowed<gdn::view>>);
 static_assert(is_convertible_v<gdn::span<float>, gdn::borrowed<gdn::view>>);
 static_assert(!is_convertible_v<floats, gdn::borrowed<gdn::view>>);
 
+static_assert(is_convertible_v<std::span<float>, gdn::mutable_view>);
+static_assert(is_convertible_v<std::span<float>, gdn::borrowed<gdn::view>>);
+static_assert(is_convertible_v<std::span<float>, gdn::span<const float>>);
+static_assert(is_convertible_v<gdn::span<float>, std::span<float>>);
+static_assert(std::ranges::view<gdn::span<float>>);
+
 static_assert(!std::is_copy_constructible_v<gdn::optimizer>);
 static_assert(std::is_nothrow_move_constructible_v<gdn::optimizer>);
 static_assert(std::is_nothrow_move_assignable_v<gdn::optimizer>);
@@ -35,7 +42,7 @@ void any_contiguous_range_is_stepped_in_place() {
     EXPECT(sgd.get("dtype") == static_cast<double>(GDN_F32));
     sgd.step(gdn::span(w).subspan(2, 2), g);
     sgd.set("lr", 1);
-    sgd.step(gdn::span(w.data(), 2), g);
+    sgd.step(std::span(w).first(2), g);
     EXPECT(w == std::array<float, 4>{-1, -2, 2, 2});
     EXPECT_FAILS(GDN_E_ARGUMENT, "past the end", gdn::span(w).subspan(3, 2));
 }

@@ -155,9 +155,7 @@ void exceptions_come_out_of_every_call_that_evaluates() {
         [&] { gdn::flow(loss, "", w).advance(1); },
         [&] { gdn::race(run, "starts=2").run(); },
         [&] { gdn::ensemble(run, "folds members=2"); },
-        [&] {
-            gdn::cross_validate({&run, 1});
-        },
+        [&] { gdn::cross_validate({&run, 1}); },
         [&] { run.run(); },
     };
     for (const auto &call : calls) {

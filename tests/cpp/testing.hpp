@@ -12,8 +12,7 @@
 
 #define EXPECT(...) testing::expect((__VA_ARGS__), __LINE__, #__VA_ARGS__)
 #define EXPECT_FAILS(code, words, ...) EXPECT(testing::fails(code, words, [&] { __VA_ARGS__; }))
-#define CASE(function)                                                                             \
-    { #function, function }
+#define CASE(function) {#function, function}
 
 using doubles = std::vector<double>;
 using floats = std::vector<float>;

@@ -8,7 +8,7 @@ static gdn_status work_run(const gdn_archive *archive, const char *name) {
     gdn_trainer *trainer;
     gdn_status status = gdn_archive_read_trainer(archive, name, objective, objective, &trainer);
     if (status == GDN_E_ARGUMENT)
-        status = gdn_archive_read_trainer(archive, name, objective, NULL, &trainer);
+        status = gdn_archive_read_trainer(archive, name, objective, nullptr, &trainer);
     if (status == GDN_OK)
         work_trainer(trainer);
     gdn_objective_destroy(objective);
@@ -36,7 +36,7 @@ static void work_item(const gdn_archive *archive, const char *name) {
     const char *kind, *text;
     gdn_dtype dtype;
     size_t n;
-    if (gdn_archive_describe(archive, name, &kind, &dtype, &n, NULL) != GDN_OK)
+    if (gdn_archive_describe(archive, name, &kind, &dtype, &n, nullptr) != GDN_OK)
         abort();
     if (n <= ROOM)
         gdn_archive_read_array(archive, name, dtype, n, fresh_buffers()->out);
@@ -50,12 +50,12 @@ static void work_item(const gdn_archive *archive, const char *name) {
 
 static void save_and_load_again(const gdn_archive *archive) {
     size_t size;
-    if (gdn_archive_save_memory(archive, 0, NULL, &size) != GDN_OK)
+    if (gdn_archive_save_memory(archive, 0, nullptr, &size) != GDN_OK)
         abort();
     char *bytes = malloc(size);
     gdn_archive *again;
     if (!bytes || gdn_archive_save_memory(archive, size, bytes, &size) != GDN_OK ||
-        gdn_archive_load_memory(NULL, size, bytes, &again) != GDN_OK)
+        gdn_archive_load_memory(nullptr, size, bytes, &again) != GDN_OK)
         abort();
     gdn_archive_destroy(again);
     free(bytes);

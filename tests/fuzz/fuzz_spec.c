@@ -85,7 +85,7 @@ static void try_array_handles(gdn_context *context, gdn_dtype dtype, const char 
         const size_t columns = SIZE(augment, augment, "height") * SIZE(augment, augment, "width") *
                                SIZE(augment, augment, "channels");
         const size_t size = (columns ? columns : N) * gdn_dtype_size(dtype);
-        void *x = columns <= ROOM ? calloc(1, size) : NULL, *y = x ? malloc(size) : NULL;
+        void *x = columns <= ROOM ? calloc(1, size) : nullptr, *y = x ? malloc(size) : nullptr;
         for (uint64_t key = 0; key < ROUNDS; key++)
             gdn_augment_apply(augment, key, dtype, 1, columns ? columns : N, x, y);
         free(x);

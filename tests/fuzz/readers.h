@@ -38,13 +38,14 @@ static read_options options_from(uint8_t bits, const char *format, bool has_colu
     read_options options = {.format = format,
                             .dtype = bits & 1 ? GDN_F64 : GDN_F32,
                             .task = (data_task)(bits >> 1 & 3),
-                            .missing = (const char *[]){NULL, "drop", "mean", NULL}[bits >> 3 & 3]};
+                            .missing =
+                                (const char *[]){nullptr, "drop", "mean", nullptr}[bits >> 3 & 3]};
     if (has_columns) {
-        options.label = bits & 32 ? "1" : NULL;
-        options.categories = bits & 64 ? "2" : NULL;
+        options.label = bits & 32 ? "1" : nullptr;
+        options.categories = bits & 64 ? "2" : nullptr;
         /* A later file's weights go by name alone, so rows that lack one would be dropped just
          * once. */
-        options.weight = bits & 128 && !options.missing ? "3" : NULL;
+        options.weight = bits & 128 && !options.missing ? "3" : nullptr;
     }
     return options;
 }
@@ -59,7 +60,7 @@ static int fuzz_reader(const char *format, bool has_columns, const uint8_t *byte
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
 
     read_options options = options_from(bytes[0], format, has_columns);
-    options.labels_path = (bytes[0] >> 3 & 3) == 3 ? path : NULL;
+    options.labels_path = (bytes[0] >> 3 & 3) == 3 ? path : nullptr;
     data_file first, again;
     if (data_read(path, &options, &first)) {
         options.schema = first.schema;

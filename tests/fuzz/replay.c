@@ -20,13 +20,13 @@ static void replay(const char *path) {
 
 START_TEST(kept_inputs_do_no_harm) {
     glob_t inputs;
-    REQUIRE(glob("tests/fuzz/inputs/" FUZZ_NAME "/*", 0, NULL, &inputs) == 0,
+    REQUIRE(glob("tests/fuzz/inputs/" FUZZ_NAME "/*", 0, nullptr, &inputs) == 0,
             "tests/fuzz/inputs/" FUZZ_NAME "/ holds no inputs");
     for (size_t i = 0; i < inputs.gl_pathc; i++)
         replay(inputs.gl_pathv[i]);
     globfree(&inputs);
 }
 
-__attribute__((constructor)) static void register_replay(void) {
+[[gnu::constructor]] static void register_replay() {
     register_test("tests/fuzz/fuzz_" FUZZ_NAME ".c", &kept_inputs_do_no_harm, 1);
 }

@@ -14,7 +14,7 @@ typedef struct {
     double w[ROOM], g[ROOM], out[ROOM];
 } buffers;
 
-static inline buffers *fresh_buffers(void) {
+static inline buffers *fresh_buffers() {
     static buffers values;
     for (size_t i = 0; i < ROOM; i++) {
         values.w[i] = 1 + (double)(i % 3);
@@ -23,21 +23,19 @@ static inline buffers *fresh_buffers(void) {
     return &values;
 }
 
-static inline void *allocate_little(void *user, size_t size) {
-    (void)user;
-    return size <= 4 << 20 ? malloc(size) : NULL;
+static inline void *allocate_little(void *, size_t size) {
+    return size <= 4 << 20 ? malloc(size) : nullptr;
 }
 
-static inline void deallocate(void *user, void *block) {
-    (void)user;
+static inline void deallocate(void *, void *block) {
     free(block);
 }
 
 /* A context that refuses large allocations. */
-static inline gdn_context *frugal_context(void) {
+static inline gdn_context *frugal_context() {
     gdn_context *context;
-    if (gdn_context_create(NULL, &context) != GDN_OK ||
-        gdn_context_set_allocator(context, allocate_little, deallocate, NULL, NULL) != GDN_OK)
+    if (gdn_context_create(nullptr, &context) != GDN_OK ||
+        gdn_context_set_allocator(context, allocate_little, deallocate, nullptr, nullptr) != GDN_OK)
         abort();
     return context;
 }
@@ -65,7 +63,7 @@ static inline void work_optimizer(gdn_optimizer *optimizer) {
         for (size_t width = 1; width <= 3; width++) {
             gdn_optimizer_step_sparse(optimizer, 2, (size_t[]){round, 1}, dtype, 2 * width, a->g,
                                       a->g);
-            gdn_optimizer_read_rows(optimizer, "weights", n / width, NULL, dtype, n, a->out);
+            gdn_optimizer_read_rows(optimizer, "weights", n / width, nullptr, dtype, n, a->out);
         }
         const char *name = gdn_optimizer_state_name(optimizer, round);
         gdn_optimizer_read_state(optimizer, name, 0, dtype, n, a->out);
@@ -108,7 +106,7 @@ static inline void predict_sparse(const gdn_model *model, gdn_dtype dtype, size_
     const int32_t last = (int32_t)inputs - 1;
     int32_t label;
     gdn_dataset *data;
-    if (gdn_dataset_create_csr(NULL, dtype, 1, inputs, bounds, &last, NULL, &data) != GDN_OK)
+    if (gdn_dataset_create_csr(nullptr, dtype, 1, inputs, bounds, &last, nullptr, &data) != GDN_OK)
         return;
     gdn_dataset_mark_encoded(data);
     if (strncmp(gdn_model_spec(model), "crf", 3) == 0)
@@ -133,7 +131,7 @@ static inline void work_model(gdn_model *model) {
     gdn_dataset *data = tiny_data();
     gdn_objective *objective;
     if (gdn_model_objective(model, data, &objective) == GDN_OK)
-        gdn_objective_hv(objective, 0, NULL, 1, GDN_CURVATURE_DEFAULT, dtype,
+        gdn_objective_hv(objective, 0, nullptr, 1, GDN_CURVATURE_DEFAULT, dtype,
                          SIZE(model, model, "n"), a->w, a->w, &figure, a->g, a->out);
     gdn_objective_destroy(objective);
     gdn_dataset_destroy(data);
@@ -154,7 +152,7 @@ static inline void work_trainer(gdn_trainer *trainer) {
 static inline void work_ensemble(gdn_ensemble *ensemble) {
     gdn_dataset *data = tiny_data();
     gdn_model *model;
-    if (gdn_model_create(NULL, TINY_SMOOTH, data, &model) != GDN_OK)
+    if (gdn_model_create(nullptr, TINY_SMOOTH, data, &model) != GDN_OK)
         abort();
     gdn_ensemble_get(ensemble, "held_out_error", &figure);
     gdn_ensemble_score(ensemble, model, data, "accuracy", &figure);

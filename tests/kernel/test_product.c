@@ -62,7 +62,7 @@ static void check_product(variant under, product_shape s, bool with_blis, size_t
     const size_t n = s.rows * p.stride - s.gap, list[] = {0, 0, 0};
     const void *start = p.start == p.c ? new_copy(dtype, n, p.c) : p.start;
     const gdn_runs wanted = {p.a.data, list, 1, 1, COUNT(list)};
-    p.wanted = s.gap % 2 ? &wanted : NULL;
+    p.wanted = s.gap % 2 ? &wanted : nullptr;
     if (with_blis)
         gdn_blis_multiply(gdn_context_isa(under.context), dtype, &p);
     else

@@ -30,11 +30,11 @@ static tagging *new_tagging(const char *truth, const char *predicted) {
         t->predicted[rows++] = (int32_t)(strchr(letters, predicted[i]) - letters);
         t->offsets[rows] = t->starts[sequences] = (int64_t)rows;
     }
-    OK(gdn_dataset_create_csr(NULL, GDN_F64, rows, LABELS, t->offsets, t->predicted, NULL,
+    OK(gdn_dataset_create_csr(nullptr, GDN_F64, rows, LABELS, t->offsets, t->predicted, nullptr,
                               &t->data));
     OK(gdn_dataset_set_labels(t->data, LABELS, rows, t->truth));
     OK(gdn_dataset_set_sequences(t->data, sequences, t->starts));
-    OK(gdn_model_create(NULL, "crf", t->data, &t->model));
+    OK(gdn_model_create(nullptr, "crf", t->data, &t->model));
     void *w;
     OK(gdn_model_weights(t->model, GDN_F64, 2 * LABELS * LABELS, &w));
     for (size_t j = 0; j < LABELS; j++)
@@ -86,14 +86,14 @@ TEST(an_unknown_label_is_scored_as_wrong) {
 TEST(chunk_labels_may_be_named_by_the_schema) {
     const tagging *t = new_tagging("NnnV", "NnoV");
     double f1;
-    FAILS(gdn_model_score_chunks(t->model, t->data, 0, NULL, NULL, NULL, &f1), GDN_E_UNDEFINED,
-          "no names");
+    FAILS(gdn_model_score_chunks(t->model, t->data, 0, nullptr, nullptr, nullptr, &f1),
+          GDN_E_UNDEFINED, "no names");
     gdn_schema *schema;
-    OK(gdn_schema_create(NULL, new_text("columns=%d", LABELS), &schema));
+    OK(gdn_schema_create(nullptr, new_text("columns=%d", LABELS), &schema));
     for (size_t j = 0; j < LABELS; j++)
-        OK(gdn_schema_add(schema, GDN_NAMES_LABELS, names[j], NULL));
+        OK(gdn_schema_add(schema, GDN_NAMES_LABELS, names[j], nullptr));
     t->model->schema = gdn_retain(schema);
-    OK(gdn_model_score_chunks(t->model, t->data, 0, NULL, NULL, NULL, &f1));
+    OK(gdn_model_score_chunks(t->model, t->data, 0, nullptr, nullptr, nullptr, &f1));
     NEAR(f1, 0.5, 0);
     gdn_schema_destroy(schema);
     free_tagging(t);
@@ -107,19 +107,20 @@ TEST(names_that_mark_no_chunks_are_refused) {
     double f1;
     for (size_t i = 0; i < COUNT(wrong); i++) {
         other[3] = wrong[i];
-        FAILS(gdn_model_score_chunks(t->model, t->data, LABELS, other, NULL, NULL, &f1),
+        FAILS(gdn_model_score_chunks(t->model, t->data, LABELS, other, nullptr, nullptr, &f1),
               GDN_E_UNDEFINED, new_text("'%s' marks no chunk", wrong[i]));
     }
-    other[3] = NULL;
-    FAILS(gdn_model_score_chunks(t->model, t->data, LABELS, other, NULL, NULL, &f1), GDN_E_ARGUMENT,
-          "names[3]");
-    FAILS(gdn_model_score_chunks(t->model, t->data, 2, names, NULL, NULL, &f1), GDN_E_ARGUMENT,
-          "2 names");
+    other[3] = nullptr;
+    FAILS(gdn_model_score_chunks(t->model, t->data, LABELS, other, nullptr, nullptr, &f1),
+          GDN_E_ARGUMENT, "names[3]");
+    FAILS(gdn_model_score_chunks(t->model, t->data, 2, names, nullptr, nullptr, &f1),
+          GDN_E_ARGUMENT, "2 names");
 
     gdn_dataset *rows;
-    OK(gdn_dataset_create_csr(NULL, GDN_F64, 2, LABELS, t->offsets, t->predicted, NULL, &rows));
-    FAILS(gdn_model_score_chunks(t->model, rows, LABELS, names, NULL, NULL, &f1), GDN_E_ARGUMENT,
-          "sequences");
+    OK(gdn_dataset_create_csr(nullptr, GDN_F64, 2, LABELS, t->offsets, t->predicted, nullptr,
+                              &rows));
+    FAILS(gdn_model_score_chunks(t->model, rows, LABELS, names, nullptr, nullptr, &f1),
+          GDN_E_ARGUMENT, "sequences");
     gdn_dataset_destroy(rows);
     free_tagging(t);
 }

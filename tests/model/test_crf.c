@@ -46,7 +46,7 @@ static enumeration enumerate(const sparse_problem *p, size_t sequence) {
     e.probability = new_zeros(GDN_F64, e.paths);
     double top = -INFINITY, sum = 0;
     for (size_t i = 0; i < e.paths; i++) {
-        int32_t path[LONGEST] = {0};
+        int32_t path[LONGEST] = {};
         path_at(&e, i, path);
         top = fmax(top, e.probability[i] = path_score(&e, p->w, path));
     }
@@ -61,7 +61,7 @@ static enumeration enumerate(const sparse_problem *p, size_t sequence) {
 /* The gradient is the features' mean less the labels' own, and H is their covariance. */
 static double add_enumerated(const enumeration *e, double weight, const void *v, double *gradient,
                              double *hv) {
-    int32_t path[LONGEST] = {0};
+    int32_t path[LONGEST] = {};
     double mean_along = 0;
     for (size_t i = 0; i < e->paths; i++) {
         path_at(e, i, path);
@@ -82,9 +82,10 @@ static void check_derivatives(const sparse_problem *p, double tolerance) {
     void *v = new_normal(dtype, p->n, 2);
     void *gradient = new_normal(dtype, p->n, 3), *hv = new_normal(dtype, p->n, 4);
     double loss, loss_alone, true_loss = 0;
-    OK(gdn_objective_hv(p->objective, 0, NULL, 0, GDN_CURVATURE_DEFAULT, dtype, p->n, p->w, v,
+    OK(gdn_objective_hv(p->objective, 0, nullptr, 0, GDN_CURVATURE_DEFAULT, dtype, p->n, p->w, v,
                         &loss, gradient, hv));
-    OK(gdn_objective_evaluate(p->objective, 0, NULL, 0, dtype, p->n, p->w, &loss_alone, NULL));
+    OK(gdn_objective_evaluate(p->objective, 0, nullptr, 0, dtype, p->n, p->w, &loss_alone,
+                              nullptr));
 
     double *true_gradient = new_zeros(GDN_F64, p->n), *true_hv = new_zeros(GDN_F64, p->n);
     for (size_t s = 0; s < p->examples; s++) {
@@ -104,7 +105,7 @@ static void check_decoding(const sparse_problem *p, double tolerance) {
     const gdn_dtype dtype = p->variant.dtype;
     const size_t rows = p->plan.rows, labels = p->plan.classes;
     void *marginals = new_zeros(dtype, rows * labels);
-    int32_t *best = new_bytes(rows * sizeof *best), path[LONGEST] = {0};
+    int32_t *best = new_bytes(rows * sizeof *best), path[LONGEST] = {};
     OK(gdn_model_predict(p->model, p->data, dtype, rows * labels, marginals));
     OK(gdn_model_classify(p->model, p->data, rows, best));
 
@@ -170,7 +171,7 @@ LOOP_TEST(a_label_that_underflows_at_first_can_still_win, variant_count()) {
     free_sparse_problem(&p);
     p.offsets = (int64_t[]){0, 1, 2};
     p.indices = (int32_t[]){0, 1};
-    OK(gdn_dataset_create_csr(v.context, v.dtype, 2, 2, p.offsets, p.indices, NULL, &p.data));
+    OK(gdn_dataset_create_csr(v.context, v.dtype, 2, 2, p.offsets, p.indices, nullptr, &p.data));
     OK(gdn_dataset_set_labels(p.data, 2, 2, p.labels));
     OK(gdn_dataset_set_sequences(p.data, 1, p.starts));
     OK(gdn_model_create(v.context, "crf", p.data, &p.model));
@@ -226,7 +227,7 @@ LOOP_TEST(ten_thousand_tokens_lose_no_accuracy, variant_count()) {
         const sparse_problem p = new_sparse_problem(v, "crf", long_plan, spreads[s]);
         const enumeration whole = {&p, long_plan.classes, 0, long_plan.rows};
         double loss;
-        OK(gdn_objective_evaluate(p.objective, 0, NULL, 0, v.dtype, p.n, p.w, &loss, NULL));
+        OK(gdn_objective_evaluate(p.objective, 0, nullptr, 0, v.dtype, p.n, p.w, &loss, nullptr));
         NEAR(loss / (log_partition(&p) - path_score(&whole, p.w, p.labels)), 1,
              v.dtype == GDN_F32 ? 1e-6 : 1e-12);
 
@@ -258,9 +259,9 @@ TEST(a_crf_agrees_with_finite_differences) {
                               .seed = 8};
     const sparse_problem p = new_sparse_problem((variant){.dtype = GDN_F64}, "crf", plan, 1);
     double error;
-    OK(gdn_objective_check_gradient(p.objective, NULL, GDN_F64, p.n, p.w, &error, NULL));
+    OK(gdn_objective_check_gradient(p.objective, nullptr, GDN_F64, p.n, p.w, &error, nullptr));
     NEAR(error, 0, 1e-6);
-    OK(gdn_objective_check_hv(p.objective, NULL, GDN_F64, p.n, p.w, &error, NULL));
+    OK(gdn_objective_check_hv(p.objective, nullptr, GDN_F64, p.n, p.w, &error, nullptr));
     NEAR(error, 0, 1e-6);
     free_sparse_problem(&p);
 }
@@ -296,7 +297,7 @@ LOOP_TEST(a_weight_that_is_not_a_number_shows_in_the_loss, variant_count()) {
     for (size_t i = 0; i < p.n; i++) {
         double loss;
         put(v.dtype, p.w, i, NAN);
-        OK(gdn_objective_evaluate(p.objective, 0, NULL, 0, v.dtype, p.n, p.w, &loss, NULL));
+        OK(gdn_objective_evaluate(p.objective, 0, nullptr, 0, v.dtype, p.n, p.w, &loss, nullptr));
         HOLDS(isnan(loss));
         OK(gdn_model_classify(p.model, p.data, p.plan.rows, labels));
         for (size_t t = 0; t < p.plan.rows; t++)
@@ -311,18 +312,18 @@ TEST(a_crf_refuses_data_that_it_cannot_model) {
     gdn_model *model;
     gdn_objective *objective;
     const int64_t offsets[] = {0, 0, 0};
-    OK(gdn_dataset_create_csr(NULL, GDN_F64, 2, 1, offsets, NULL, NULL, &data));
+    OK(gdn_dataset_create_csr(nullptr, GDN_F64, 2, 1, offsets, nullptr, nullptr, &data));
     const double targets[] = {1, 2};
     OK(gdn_dataset_set_targets(data, GDN_F64, 2, 1, targets));
-    FAILS(gdn_model_create(NULL, "crf", data, &model), GDN_E_ARGUMENT, "needs labels");
+    FAILS(gdn_model_create(nullptr, "crf", data, &model), GDN_E_ARGUMENT, "needs labels");
     gdn_dataset_destroy(data);
 
     const int32_t labels[] = {0, 1};
-    OK(gdn_dataset_create_csr(NULL, GDN_F64, 2, 1, offsets, NULL, NULL, &data));
+    OK(gdn_dataset_create_csr(nullptr, GDN_F64, 2, 1, offsets, nullptr, nullptr, &data));
     OK(gdn_dataset_set_labels(data, 5000, 2, labels));
-    FAILS(gdn_model_create(NULL, "crf", data, &model), GDN_E_ARGUMENT, "up to 4096 labels");
+    FAILS(gdn_model_create(nullptr, "crf", data, &model), GDN_E_ARGUMENT, "up to 4096 labels");
     OK(gdn_dataset_set_labels(data, 2, 2, labels));
-    OK(gdn_model_create(NULL, "crf", data, &model));
+    OK(gdn_model_create(nullptr, "crf", data, &model));
     FAILS(gdn_model_objective(model, data, &objective), GDN_E_ARGUMENT, "sequences");
     gdn_model_destroy(model);
     gdn_dataset_destroy(data);

@@ -96,11 +96,11 @@ LOOP_TEST(csr_losses_agree_with_their_formulas, variant_count()) {
     const variant v = variant_at(_i);
     for (size_t c = 0; c < CASES; c++) {
         const sparse_problem p = new_case(v, c);
-        double loss, expected = 0, z[MOST_UNITS] = {0};
+        double loss, expected = 0, z[MOST_UNITS] = {};
         for (size_t row = 0; row < p.examples; row++)
             expected += sparse_example_weight(&p, row) *
                         models[c / LAYOUTS].loss(&p, row, outputs_of(&p, row, z), z);
-        OK(gdn_objective_evaluate(p.objective, 0, NULL, 0, v.dtype, p.n, p.w, &loss, NULL));
+        OK(gdn_objective_evaluate(p.objective, 0, nullptr, 0, v.dtype, p.n, p.w, &loss, nullptr));
         NEAR(loss * (double)p.examples / expected, 1, 20 * v.epsilon);
         free_sparse_problem(&p);
     }
@@ -110,9 +110,9 @@ TEST(csr_derivatives_agree_with_finite_differences) {
     for (size_t c = 0; c < CASES; c++) {
         const sparse_problem p = new_case((variant){.dtype = GDN_F64}, c);
         double error;
-        OK(gdn_objective_check_gradient(p.objective, NULL, GDN_F64, p.n, p.w, &error, NULL));
+        OK(gdn_objective_check_gradient(p.objective, nullptr, GDN_F64, p.n, p.w, &error, nullptr));
         NEAR(error, 0, 1e-6);
-        OK(gdn_objective_check_hv(p.objective, NULL, GDN_F64, p.n, p.w, &error, NULL));
+        OK(gdn_objective_check_hv(p.objective, nullptr, GDN_F64, p.n, p.w, &error, nullptr));
         NEAR(error, 0, 1e-6);
         free_sparse_problem(&p);
     }
@@ -132,7 +132,7 @@ LOOP_TEST(every_csr_variant_agrees_on_dense_and_sparse_requests, variant_count()
 
 /* A class's probability is e^−loss with that class as the label. */
 static double expected_prediction(const sparse_problem *p, loss_fn loss, size_t row, size_t j) {
-    double z[MOST_UNITS] = {0};
+    double z[MOST_UNITS] = {};
     const size_t units = outputs_of(p, row, z);
     if (loss != logistic)
         return p->plan.classes == 2 ? (j ? z[0] : -z[0]) : z[j];
@@ -160,7 +160,7 @@ LOOP_TEST(csr_predictions_agree_with_their_formulas, variant_count()) {
 LOOP_TEST(a_long_float32_sum_keeps_its_accuracy_on_any_threads, 2) {
     const sparse_plan plan = {
         .rows = 150000, .columns = 3, .longest = 3, .classes = 3, .ones = true, .seed = 1};
-    const variant v = {.dtype = GDN_F32, .context = new_context(_i ? "threads=2" : NULL)};
+    const variant v = {.dtype = GDN_F32, .context = new_context(_i ? "threads=2" : nullptr)};
     const sparse_problem p = new_sparse_problem(v, "logistic", plan, 0.5);
     const sparse_problem twin = new_sparse_problem((variant){GDN_F64}, "logistic", plan, 0.5);
     check_sparse_twins(&p, &twin, 3e-6);
@@ -188,7 +188,7 @@ TEST(rows_with_no_entries_at_all_are_a_batch_too) {
 }
 
 TEST(a_support_forgets_its_marks_before_they_wrap) {
-    gdn_handle *scratch = gdn_scratch_create(NULL);
+    gdn_handle *scratch = gdn_scratch_create(nullptr);
     gdn_support support;
     OK(gdn_support_open(&support, scratch, 4, 4));
     support.base = UINT32_MAX - 10;

@@ -36,7 +36,7 @@ typedef struct {
 
 static answer ask(const model_case *c, size_t count, const size_t *rows, const void *w,
                   const void *v, int32_t curvature) {
-    answer got = {0, new_normal(c->dtype, c->n, 1), v ? new_normal(c->dtype, c->n, 2) : NULL,
+    answer got = {0, new_normal(c->dtype, c->n, 1), v ? new_normal(c->dtype, c->n, 2) : nullptr,
                   new_normal(GDN_F64, count, 3)};
     gdn_request request = {.w = w,
                            .rows = rows,
@@ -65,8 +65,8 @@ static double *moved(size_t n, const double *w, double step, const double *v) {
 }
 
 LOOP_TEST(gradient_matches_differences_of_the_loss, COUNT(shapes)) {
-    model_case c = open_model_case(NULL, GDN_F64, shapes[_i]);
-    const double *gradient = ask(&c, COUNT(batch), batch, c.w, NULL, 0).gradient;
+    model_case c = open_model_case(nullptr, GDN_F64, shapes[_i]);
+    const double *gradient = ask(&c, COUNT(batch), batch, c.w, nullptr, 0).gradient;
     double *w = c.w;
     for (size_t i = 0; i < c.n; i++) {
         const double own = w[i], step = 1e-6;
@@ -74,7 +74,7 @@ LOOP_TEST(gradient_matches_differences_of_the_loss, COUNT(shapes)) {
         for (int side = 0; side < 2; side++) {
             w[i] = own + (side ? step : -step);
             OK(gdn_objective_evaluate(c.objective, COUNT(batch), batch, KEY, GDN_F64, c.n, w,
-                                      &losses[side], NULL));
+                                      &losses[side], nullptr));
         }
         w[i] = own;
         NEAR(gradient[i], (losses[1] - losses[0]) / (2 * step), 2e-8);
@@ -83,16 +83,17 @@ LOOP_TEST(gradient_matches_differences_of_the_loss, COUNT(shapes)) {
 }
 
 LOOP_TEST(hessian_product_matches_differences_of_the_gradient, COUNT(shapes)) {
-    model_case c = open_model_case(NULL, GDN_F64, shapes[_i]);
+    model_case c = open_model_case(nullptr, GDN_F64, shapes[_i]);
     const double *v = new_normal(GDN_F64, c.n, 5), step = 1e-6;
     const answer exact = ask(&c, COUNT(batch), batch, c.w, v, GDN_CURVATURE_HESSIAN);
-    const double *ahead = ask(&c, COUNT(batch), batch, moved(c.n, c.w, step, v), NULL, 0).gradient;
+    const double *ahead =
+        ask(&c, COUNT(batch), batch, moved(c.n, c.w, step, v), nullptr, 0).gradient;
     const double *behind =
-        ask(&c, COUNT(batch), batch, moved(c.n, c.w, -step, v), NULL, 0).gradient;
+        ask(&c, COUNT(batch), batch, moved(c.n, c.w, -step, v), nullptr, 0).gradient;
     for (size_t i = 0; i < c.n; i++)
         NEAR(at(GDN_F64, exact.hv, i), (ahead[i] - behind[i]) / (2 * step), 1e-7);
     HOLDS(same_bits(GDN_F64, c.n, exact.gradient,
-                    ask(&c, COUNT(batch), batch, c.w, NULL, 0).gradient));
+                    ask(&c, COUNT(batch), batch, c.w, nullptr, 0).gradient));
     close_model_case(&c);
 }
 
@@ -116,7 +117,7 @@ static double *output_slopes(model_case *c, size_t values, const double *v) {
 TEST(gauss_newton_product_is_the_softmax_curvature_between_jacobians) {
     enum { CLASSES = 3, VALUES = ROWS * CLASSES };
     model_case c = open_model_case(
-        NULL, GDN_F64, (model_shape){"mlp hidden=5,4 activation=tanh", ROWS, 4, CLASSES});
+        nullptr, GDN_F64, (model_shape){"mlp hidden=5,4 activation=tanh", ROWS, 4, CLASSES});
     const double *u = new_normal(GDN_F64, c.n, 5), *v = new_normal(GDN_F64, c.n, 6);
     const double *ju = output_slopes(&c, VALUES, u), *jv = output_slopes(&c, VALUES, v);
     double p[VALUES], expected = 0, got = 0;
@@ -124,7 +125,7 @@ TEST(gauss_newton_product_is_the_softmax_curvature_between_jacobians) {
     for (size_t i = 0; i < VALUES; i++)
         for (size_t j = i - i % CLASSES; j < i - i % CLASSES + CLASSES; j++)
             expected += ju[i] * p[i] * ((i == j) - p[j]) * jv[j] / ROWS;
-    const double *gv = ask(&c, ROWS, NULL, c.w, v, GDN_CURVATURE_DEFAULT).hv;
+    const double *gv = ask(&c, ROWS, nullptr, c.w, v, GDN_CURVATURE_DEFAULT).hv;
     for (size_t i = 0; i < c.n; i++)
         got += u[i] * gv[i];
     NEAR(got, expected, 1e-8);
@@ -134,25 +135,25 @@ TEST(gauss_newton_product_is_the_softmax_curvature_between_jacobians) {
 /* Where a network fits exactly, δ is 0, and so is all that the Hessian adds to Gauss-Newton. */
 TEST(gauss_newton_product_under_dropout_is_the_hessians_at_an_exact_fit) {
     model_case c = open_model_case(
-        NULL, GDN_F64, (model_shape){"mlp hidden=8,8 activation=tanh dropout=0.3", 1, 4, 0, 1});
+        nullptr, GDN_F64, (model_shape){"mlp hidden=8,8 activation=tanh dropout=0.3", 1, 4, 0, 1});
     double *w = c.w;
     const double *v = new_normal(GDN_F64, c.n, 5);
-    const void *before = ask(&c, 1, NULL, w, v, GDN_CURVATURE_GAUSS_NEWTON).hv;
-    HOLDS(largest_gap(GDN_F64, c.n, before, ask(&c, 1, NULL, w, v, GDN_CURVATURE_HESSIAN).hv) >
+    const void *before = ask(&c, 1, nullptr, w, v, GDN_CURVATURE_GAUSS_NEWTON).hv;
+    HOLDS(largest_gap(GDN_F64, c.n, before, ask(&c, 1, nullptr, w, v, GDN_CURVATURE_HESSIAN).hv) >
           0.01);
-    w[c.n - 1] -= at(GDN_F64, ask(&c, 1, NULL, w, NULL, 0).gradient, c.n - 1);
-    NEAR(largest_gap(GDN_F64, c.n, before, ask(&c, 1, NULL, w, v, GDN_CURVATURE_HESSIAN).hv), 0,
+    w[c.n - 1] -= at(GDN_F64, ask(&c, 1, nullptr, w, nullptr, 0).gradient, c.n - 1);
+    NEAR(largest_gap(GDN_F64, c.n, before, ask(&c, 1, nullptr, w, v, GDN_CURVATURE_HESSIAN).hv), 0,
          1e-12);
     close_model_case(&c);
 }
 
 LOOP_TEST(a_batch_is_the_mean_of_its_examples_and_has_their_norms, COUNT(shapes)) {
-    model_case c = open_model_case(NULL, GDN_F64, shapes[_i]);
-    const answer whole = ask(&c, COUNT(batch), batch, c.w, NULL, 0);
+    model_case c = open_model_case(nullptr, GDN_F64, shapes[_i]);
+    const answer whole = ask(&c, COUNT(batch), batch, c.w, nullptr, 0);
     const size_t count = COUNT(batch);
     double loss = 0, *mean = new_zeros(GDN_F64, c.n);
     for (size_t k = 0; k < count; k++) {
-        const answer one = ask(&c, 1, &batch[k], c.w, NULL, 0);
+        const answer one = ask(&c, 1, &batch[k], c.w, nullptr, 0);
         double norm = 0;
         for (size_t i = 0; i < c.n; i++)
             norm += pow(at(GDN_F64, one.gradient, i), 2);
@@ -169,16 +170,16 @@ LOOP_TEST(a_batch_is_the_mean_of_its_examples_and_has_their_norms, COUNT(shapes)
 LOOP_TEST(a_shards_draws_follow_its_examples_numbers_among_all, 2) {
     enum { SKIPPED = 4, INPUTS = 6, REST = ROWS - SKIPPED };
     const char *spec = "autoencoder hidden=5 dropout=0.3 input_dropout=0.2 input_noise=0.1";
-    model_case c = open_model_case(NULL, GDN_F64, (model_shape){spec, ROWS, INPUTS});
-    gdn_augment *augment = NULL;
+    model_case c = open_model_case(nullptr, GDN_F64, (model_shape){spec, ROWS, INPUTS});
+    gdn_augment *augment = nullptr;
     if (_i)
-        OK(gdn_augment_create(NULL, "noise=0.5", &augment));
+        OK(gdn_augment_create(nullptr, "noise=0.5", &augment));
     double losses[2];
     for (size_t skipped = 0; skipped <= SKIPPED; skipped += SKIPPED) {
         gdn_dataset *data;
         gdn_objective *objective;
         gdn_evaluator *evaluator;
-        OK(gdn_dataset_create_dense(NULL, GDN_F64, ROWS - skipped, INPUTS,
+        OK(gdn_dataset_create_dense(nullptr, GDN_F64, ROWS - skipped, INPUTS,
                                     (double *)c.x + skipped * INPUTS, &data));
         OK(gdn_dataset_set_augment(data, augment));
         OK(gdn_model_objective(c.model, data, &objective));
@@ -214,9 +215,9 @@ static void compare_with_baseline(gdn_context *context, gdn_dtype dtype, model_s
     model_case plain = open_model_case(new_context("isa=baseline"), GDN_F64, shape);
     model_case c = open_model_case(context, dtype, shape);
     const double *v = new_normal(GDN_F64, c.n, 5);
-    const answer expected = ask(&plain, shape.rows, NULL, plain.w, v, GDN_CURVATURE_HESSIAN);
+    const answer expected = ask(&plain, shape.rows, nullptr, plain.w, v, GDN_CURVATURE_HESSIAN);
     const answer got =
-        ask(&c, shape.rows, NULL, c.w, new_array(dtype, c.n, v), GDN_CURVATURE_HESSIAN);
+        ask(&c, shape.rows, nullptr, c.w, new_array(dtype, c.n, v), GDN_CURVATURE_HESSIAN);
     NEAR(got.loss, expected.loss, tolerance * expected.loss);
     agree(dtype, c.n, got.gradient, expected.gradient, tolerance);
     agree(dtype, c.n, got.hv, expected.hv, tolerance);
@@ -260,13 +261,14 @@ LOOP_TEST(threads_repeat_their_bits_and_give_the_same_loss_alone, 2) {
     size_t *rows = new_bytes(count * sizeof *rows);
     for (size_t i = 0; i < count; i++)
         rows[i] = i * 7 % count;
-    const answer first = ask(&c, count, rows, c.w, NULL, 0);
-    HOLDS(same_bits(GDN_F32, c.n, first.gradient, ask(&c, count, rows, c.w, NULL, 0).gradient));
+    const answer first = ask(&c, count, rows, c.w, nullptr, 0);
+    HOLDS(same_bits(GDN_F32, c.n, first.gradient, ask(&c, count, rows, c.w, nullptr, 0).gradient));
     double loss;
-    OK(gdn_objective_evaluate(c.objective, count, rows, KEY, GDN_F32, c.n, c.w, &loss, NULL));
+    OK(gdn_objective_evaluate(c.objective, count, rows, KEY, GDN_F32, c.n, c.w, &loss, nullptr));
     NEAR(loss, first.loss, 0);
-    model_case lone = open_model_case(NULL, GDN_F32, shape);
-    NEAR(largest_gap(GDN_F32, c.n, first.gradient, ask(&lone, count, rows, c.w, NULL, 0).gradient),
+    model_case lone = open_model_case(nullptr, GDN_F32, shape);
+    NEAR(largest_gap(GDN_F32, c.n, first.gradient,
+                     ask(&lone, count, rows, c.w, nullptr, 0).gradient),
          0, 1e-5);
     close_model_case(&lone);
     close_model_case(&c);
@@ -278,12 +280,12 @@ LOOP_TEST(a_run_on_threads_ends_where_a_lone_one_does, 2) {
     void *results[2];
     size_t n = 0;
     for (size_t i = 0; i < COUNT(results); i++) {
-        gdn_context *context = i ? new_context("threads=2") : NULL;
+        gdn_context *context = i ? new_context("threads=2") : nullptr;
         model_case c = open_model_case(context, GDN_F64, shape);
         gdn_trainer *trainer;
         OK(gdn_trainer_create(context, _i ? "batch=70 steps=3" : "batch=4 steps=3",
                               "momentum lr=0.1", c.objective, &trainer));
-        OK(gdn_trainer_run(trainer, NULL, NULL, NULL));
+        OK(gdn_trainer_run(trainer, nullptr, nullptr, nullptr));
         n = c.n;
         results[i] = new_zeros(GDN_F64, n);
         OK(gdn_trainer_result(trainer, GDN_F64, n, results[i]));
@@ -295,5 +297,5 @@ LOOP_TEST(a_run_on_threads_ends_where_a_lone_one_does, 2) {
 
 LOOP_TEST(float32_loses_nothing_over_sixty_thousand_rows_with_or_without_threads, 2) {
     const model_shape shape = {"mlp hidden=4 activation=sigmoid", 60000, 3, 0, 2};
-    compare_with_baseline(_i ? new_context("threads=2") : NULL, GDN_F32, shape, 5e-7);
+    compare_with_baseline(_i ? new_context("threads=2") : nullptr, GDN_F32, shape, 5e-7);
 }

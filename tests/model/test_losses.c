@@ -49,7 +49,7 @@ LOOP_TEST(each_loss_has_its_closed_form_even_at_large_margins, variant_count()) 
                                     cases[k].classes == 3 ? 3 : 1, cases[k].z, cases[k].y);
         void *gradient = new_zeros(c.dtype, c.n);
         double loss;
-        OK(gdn_objective_evaluate(c.objective, 0, NULL, 0, c.dtype, c.n, c.w, &loss, gradient));
+        OK(gdn_objective_evaluate(c.objective, 0, nullptr, 0, c.dtype, c.n, c.w, &loss, gradient));
         NEAR(loss, cases[k].loss, 4 * under.epsilon * cases[k].loss);
         NEAR(at(c.dtype, gradient, 0), cases[k].first_slope,
              4 * under.epsilon * fabs(cases[k].first_slope));
@@ -109,21 +109,21 @@ LOOP_TEST(a_weight_that_is_not_a_number_shows_in_the_loss, variant_count()) {
                                        (model_shape){specs[k / 2], 4, 3, 2 + k % 2});
         put(c.dtype, c.w, 1, NAN);
         double loss;
-        OK(gdn_objective_evaluate(c.objective, 0, NULL, 0, c.dtype, c.n, c.w, &loss, NULL));
+        OK(gdn_objective_evaluate(c.objective, 0, nullptr, 0, c.dtype, c.n, c.w, &loss, nullptr));
         HOLDS(isnan(loss));
         close_model_case(&c);
     }
 }
 
 TEST(example_weights_give_the_weighted_mean) {
-    model_case c = open_model_case(NULL, GDN_F64, (model_shape){"linear", 70, 3, 0, 1, true});
+    model_case c = open_model_case(nullptr, GDN_F64, (model_shape){"linear", 70, 3, 0, 1, true});
     double y[70], sum = 0, total = 0, loss;
     OK(gdn_model_predict(c.model, c.data, GDN_F64, COUNT(y), y));
     for (size_t i = 0; i < COUNT(y); i++) {
         sum += at(GDN_F64, c.example_weights, i) * pow(y[i] - at(GDN_F64, c.targets, i), 2) / 2;
         total += at(GDN_F64, c.example_weights, i);
     }
-    OK(gdn_objective_evaluate(c.objective, 0, NULL, 0, GDN_F64, c.n, c.w, &loss, NULL));
+    OK(gdn_objective_evaluate(c.objective, 0, nullptr, 0, GDN_F64, c.n, c.w, &loss, nullptr));
     NEAR(loss, sum / total, 1e-14);
     close_model_case(&c);
 }
@@ -135,16 +135,16 @@ LOOP_TEST(corruption_has_its_variance_and_leaves_the_target_clean, 3) {
     const char *corruptions[] = {"input_dropout=0.2", "dropout=0.2", "input_noise=0.5"};
     const char *spec =
         new_text("autoencoder hidden=%d activation=identity %s", WIDTH, corruptions[_i]);
-    double *x = new_zeros(GDN_F64, ROWS * WIDTH), w[2 * LAYER] = {0}, losses[3];
+    double *x = new_zeros(GDN_F64, ROWS * WIDTH), w[2 * LAYER] = {}, losses[3];
     for (size_t i = 0; i < ROWS * WIDTH; i++)
         x[i] = w[i % WIDTH * (WIDTH + 1)] = w[LAYER + i % WIDTH * (WIDTH + 1)] = 1;
-    model_case c = {0};
-    OK(gdn_dataset_create_dense(NULL, GDN_F64, ROWS, WIDTH, x, &c.data));
-    OK(gdn_model_create(NULL, spec, c.data, &c.model));
+    model_case c = {};
+    OK(gdn_dataset_create_dense(nullptr, GDN_F64, ROWS, WIDTH, x, &c.data));
+    OK(gdn_model_create(nullptr, spec, c.data, &c.model));
     OK(gdn_model_objective(c.model, c.data, &c.objective));
     for (uint64_t key = 0; key < COUNT(losses); key++)
-        OK(gdn_objective_evaluate(c.objective, 0, NULL, key, GDN_F64, COUNT(w), w, &losses[key],
-                                  NULL));
+        OK(gdn_objective_evaluate(c.objective, 0, nullptr, key, GDN_F64, COUNT(w), w, &losses[key],
+                                  nullptr));
     HOLDS(losses[0] == 0 && losses[1] != losses[2]);
     NEAR(2 * losses[1] / WIDTH, 0.25, 0.015);
     close_model_case(&c);

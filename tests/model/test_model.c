@@ -3,7 +3,8 @@
 #include "support/models.h"
 
 TEST(an_autoencoder_mirrors_its_encoder) {
-    model_case c = open_model_case(NULL, GDN_F32, (model_shape){"autoencoder hidden=5,2", 4, 7, 3});
+    model_case c =
+        open_model_case(nullptr, GDN_F32, (model_shape){"autoencoder hidden=5,2", 4, 7, 3});
     const size_t widths[] = {7, 5, 2, 5, 7};
     HOLDS(GET(model, c.model, "layers") == 4 && GET(model, c.model, "segments") == 8);
     HOLDS(GET(model, c.model, "outputs") == 7 && GET(model, c.model, "classes") == 0);
@@ -23,10 +24,10 @@ TEST(an_autoencoder_mirrors_its_encoder) {
 }
 
 TEST(linear_models_start_from_zero_and_count_weights_without_biases) {
-    model_case c = open_model_case(NULL, GDN_F64, (model_shape){"logistic", 4, 7, 2});
+    model_case c = open_model_case(nullptr, GDN_F64, (model_shape){"logistic", 4, 7, 2});
     HOLDS(c.n == 8 && GET(model, c.model, "nonzero_weights") == 7);
     gdn_model *fresh;
-    OK(gdn_model_create(NULL, "logistic", c.data, &fresh));
+    OK(gdn_model_create(nullptr, "logistic", c.data, &fresh));
     HOLDS(GET(model, fresh, "nonzero_weights") == 0 && GET(model, fresh, "outputs") == 2);
     gdn_model_destroy(fresh);
     double w[8];
@@ -38,7 +39,7 @@ TEST(linear_models_start_from_zero_and_count_weights_without_biases) {
 }
 
 static double *fresh_weights(const char *spec, uint64_t draw) {
-    model_case c = open_model_case(NULL, GDN_F64, (model_shape){spec, 2, 100, 2});
+    model_case c = open_model_case(nullptr, GDN_F64, (model_shape){spec, 2, 100, 2});
     double *w = new_zeros(GDN_F64, c.n);
     gdn_objective_start(c.objective, draw, w);
     close_model_case(&c);
@@ -109,7 +110,7 @@ TEST(threads_share_a_prediction_of_more_than_one_slab) {
                                    (model_shape){"linear", ROWS, 2, 0, OUTPUTS});
     double mse, loss;
     OK(gdn_model_score(c.model, c.data, "mse", &mse));
-    OK(gdn_objective_evaluate(c.objective, 0, NULL, 0, c.dtype, c.n, c.w, &loss, NULL));
+    OK(gdn_objective_evaluate(c.objective, 0, nullptr, 0, c.dtype, c.n, c.w, &loss, nullptr));
     NEAR(mse, 2 * loss / OUTPUTS, 1e-6);
     close_model_case(&c);
 }
@@ -118,15 +119,16 @@ TEST(a_network_reads_csr_rows_as_their_dense_form) {
     const double dense[] = {0, 3, 0, 0, 0, 0, 4, 0, -1}, values[] = {1, 2, -1, 4};
     const int64_t offsets[] = {0, 2, 2, 4};
     const int32_t indices[] = {1, 1, 2, 0};
-    model_case c[2] = {{0}};
-    OK(gdn_dataset_create_dense(NULL, GDN_F64, 3, 3, dense, &c[0].data));
-    OK(gdn_dataset_create_csr(NULL, GDN_F64, 3, 3, offsets, indices, values, &c[1].data));
+    model_case c[2] = {};
+    OK(gdn_dataset_create_dense(nullptr, GDN_F64, 3, 3, dense, &c[0].data));
+    OK(gdn_dataset_create_csr(nullptr, GDN_F64, 3, 3, offsets, indices, values, &c[1].data));
     double gradients[2][17], mse[2];
     for (size_t k = 0; k < 2; k++) {
-        OK(gdn_model_create(NULL, "autoencoder hidden=2 activation=tanh", c[k].data, &c[k].model));
+        OK(gdn_model_create(nullptr, "autoencoder hidden=2 activation=tanh", c[k].data,
+                            &c[k].model));
         OK(gdn_model_objective(c[k].model, c[k].data, &c[k].objective));
         OK(gdn_model_weights(c[k].model, GDN_F64, 17, &c[k].w));
-        OK(gdn_objective_evaluate(c[k].objective, 0, NULL, 0, GDN_F64, 17, c[k].w, NULL,
+        OK(gdn_objective_evaluate(c[k].objective, 0, nullptr, 0, GDN_F64, 17, c[k].w, nullptr,
                                   gradients[k]));
         OK(gdn_model_score(c[k].model, c[k].data, "mse", &mse[k]));
         close_model_case(&c[k]);
@@ -138,7 +140,7 @@ TEST(a_network_reads_csr_rows_as_their_dense_form) {
 TEST(only_a_network_that_draws_is_random) {
     const char *specs[] = {"mlp", "mlp dropout=0.1", "mlp input_dropout=0.1", "mlp input_noise=1"};
     for (size_t k = 0; k < COUNT(specs); k++) {
-        model_case c = open_model_case(NULL, GDN_F32, (model_shape){specs[k], 4, 3, 2});
+        model_case c = open_model_case(nullptr, GDN_F32, (model_shape){specs[k], 4, 3, 2});
         HOLDS(!(c.objective->abilities & GDN_RANDOM) == (k == 0));
         HOLDS(c.objective->methods->label(c.objective, 3) == c.labels[3]);
         close_model_case(&c);
@@ -146,7 +148,7 @@ TEST(only_a_network_that_draws_is_random) {
 }
 
 TEST(an_unknown_label_is_scored_as_wrong_and_cannot_be_trained_on) {
-    model_case c = open_model_case(NULL, GDN_F32, (model_shape){"logistic", 4, 3, 3});
+    model_case c = open_model_case(nullptr, GDN_F32, (model_shape){"logistic", 4, 3, 3});
     gdn_objective_destroy(c.objective);
     OK(gdn_model_classify(c.model, c.data, 4, c.labels));
     c.labels[2] = -1;
@@ -159,15 +161,17 @@ TEST(an_unknown_label_is_scored_as_wrong_and_cannot_be_trained_on) {
 }
 
 TEST(a_spec_must_suit_the_data) {
-    model_case numbers = open_model_case(NULL, GDN_F32, (model_shape){"linear", 4, 3, 0, 1});
-    model_case bare = open_model_case(NULL, GDN_F32, (model_shape){"autoencoder", 4, 3});
+    model_case numbers = open_model_case(nullptr, GDN_F32, (model_shape){"linear", 4, 3, 0, 1});
+    model_case bare = open_model_case(nullptr, GDN_F32, (model_shape){"autoencoder", 4, 3});
     gdn_model *model;
-    FAILS(gdn_model_create(NULL, "logistic", numbers.data, &model), GDN_E_ARGUMENT, "needs labels");
-    FAILS(gdn_model_create(NULL, "mlp loss=hinge", numbers.data, &model), GDN_E_ARGUMENT,
+    FAILS(gdn_model_create(nullptr, "logistic", numbers.data, &model), GDN_E_ARGUMENT,
           "needs labels");
-    FAILS(gdn_model_create(NULL, "mlp", bare.data, &model), GDN_E_ARGUMENT, "neither");
-    FAILS(gdn_model_create(NULL, "mlp dropout=1", numbers.data, &model), GDN_E_ARGUMENT, "dropout");
-    FAILS(gdn_model_create(NULL, "mlp hidden=16000000,16000000", numbers.data, &model),
+    FAILS(gdn_model_create(nullptr, "mlp loss=hinge", numbers.data, &model), GDN_E_ARGUMENT,
+          "needs labels");
+    FAILS(gdn_model_create(nullptr, "mlp", bare.data, &model), GDN_E_ARGUMENT, "neither");
+    FAILS(gdn_model_create(nullptr, "mlp dropout=1", numbers.data, &model), GDN_E_ARGUMENT,
+          "dropout");
+    FAILS(gdn_model_create(nullptr, "mlp hidden=16000000,16000000", numbers.data, &model),
           GDN_E_ARGUMENT, "weights");
     HOLDS(!model);
     close_model_case(&numbers);
@@ -175,7 +179,7 @@ TEST(a_spec_must_suit_the_data) {
 }
 
 TEST(data_must_fit_the_model) {
-    model_case c = open_model_case(NULL, GDN_F32, (model_shape){"mlp", 4, 3, 3});
+    model_case c = open_model_case(nullptr, GDN_F32, (model_shape){"mlp", 4, 3, 3});
     const struct {
         gdn_dtype dtype;
         model_shape shape;
@@ -185,12 +189,12 @@ TEST(data_must_fit_the_model) {
                   {GDN_F32, {"mlp", 4, 3, 2}, "3 classes, but the dataset has labels for 2"}};
     gdn_objective *objective;
     for (size_t k = 0; k < COUNT(others); k++) {
-        model_case other = open_model_case(NULL, others[k].dtype, others[k].shape);
+        model_case other = open_model_case(nullptr, others[k].dtype, others[k].shape);
         FAILS(gdn_model_objective(c.model, other.data, &objective), GDN_E_ARGUMENT,
               others[k].words);
         close_model_case(&other);
     }
-    model_case numbers = open_model_case(NULL, GDN_F32, (model_shape){"linear", 4, 3, 0, 1});
+    model_case numbers = open_model_case(nullptr, GDN_F32, (model_shape){"linear", 4, 3, 0, 1});
     FAILS(gdn_model_objective(numbers.model, c.data, &objective), GDN_E_ARGUMENT, "targets for 0");
     FAILS(gdn_model_classify(numbers.model, c.data, 4, c.labels), GDN_E_ARGUMENT, "not classes");
     close_model_case(&numbers);
@@ -202,7 +206,7 @@ TEST(data_must_fit_the_model) {
 }
 
 TEST(arrays_must_fit_the_model) {
-    model_case c = open_model_case(NULL, GDN_F32, (model_shape){"mlp hidden=2", 4, 3, 3});
+    model_case c = open_model_case(nullptr, GDN_F32, (model_shape){"mlp hidden=2", 4, 3, 3});
     float y[12];
     double score;
     void *w;
@@ -222,7 +226,7 @@ TEST(arrays_must_fit_the_model) {
 /* Reads a model back, with one of its saved sizes changed unless `name` is NULL. */
 static gdn_status reread(gdn_model *model, const char *name, size_t value, gdn_model **copy) {
     gdn_state *state;
-    OK(gdn_state_create(NULL, false, &state));
+    OK(gdn_state_create(nullptr, false, &state));
     OK(gdn_model_visit(state, &model));
     if (name)
         memcpy((void *)gdn_state_find(state, name)->data, &value, sizeof value);
@@ -234,9 +238,9 @@ static gdn_status reread(gdn_model *model, const char *name, size_t value, gdn_m
 
 TEST(a_visit_copies_a_model_and_refuses_an_impossible_one) {
     model_case c =
-        open_model_case(NULL, GDN_F32, (model_shape){"mlp hidden=4 loss=hinge", 4, 3, 3});
+        open_model_case(nullptr, GDN_F32, (model_shape){"mlp hidden=4 loss=hinge", 4, 3, 3});
     gdn_model *copy;
-    OK(reread(c.model, NULL, 0, &copy));
+    OK(reread(c.model, nullptr, 0, &copy));
     ck_assert_str_eq(gdn_model_spec(copy), gdn_model_spec(c.model));
     HOLDS(same_bits(GDN_F32, c.n, copy->w, c.w));
     gdn_model_destroy(copy);
@@ -253,11 +257,10 @@ typedef struct {
 
 static void *allocate_counted(void *user, size_t size) {
     allocations *counts = user;
-    return ++counts->made == counts->failing ? NULL : malloc(size);
+    return ++counts->made == counts->failing ? nullptr : malloc(size);
 }
 
-static void deallocate_counted(void *user, void *block) {
-    (void)user;
+static void deallocate_counted(void *, void *block) {
     free(block);
 }
 
@@ -273,9 +276,10 @@ static gdn_status use_network(gdn_context *context, const allocations *counts, m
         gdn_model_create(context, "mlp hidden=2 dropout=0.1 input_noise=1", c->data, &c->model));
     GDN_TRY(gdn_model_objective(c->model, c->data, &c->objective));
     const void *w = c->model->w;
-    GDN_TRY(gdn_objective_hv(c->objective, 0, NULL, 1, 0, GDN_F32, 9, w, w, NULL, gradient, hv));
+    GDN_TRY(
+        gdn_objective_hv(c->objective, 0, nullptr, 1, 0, GDN_F32, 9, w, w, nullptr, gradient, hv));
     const size_t before = counts->made;
-    OK(gdn_objective_hv(c->objective, 0, NULL, 2, 0, GDN_F32, 9, w, w, NULL, gradient, hv));
+    OK(gdn_objective_hv(c->objective, 0, nullptr, 2, 0, GDN_F32, 9, w, w, nullptr, gradient, hv));
     OK(gdn_model_predict_row(c->model, GDN_F32, 2, x, 2, y));
     HOLDS(counts->made == before);
     GDN_TRY(gdn_model_activations(c->model, c->data, 1, GDN_F32, 6, y));
@@ -283,13 +287,13 @@ static gdn_status use_network(gdn_context *context, const allocations *counts, m
 }
 
 TEST(each_allocation_of_a_network_may_fail) {
-    allocations counts = {0};
+    allocations counts = {};
     gdn_context *context;
-    OK(gdn_context_create(NULL, &context));
-    OK(gdn_context_set_allocator(context, allocate_counted, deallocate_counted, &counts, NULL));
+    OK(gdn_context_create(nullptr, &context));
+    OK(gdn_context_set_allocator(context, allocate_counted, deallocate_counted, &counts, nullptr));
     do {
         counts = (allocations){0, counts.failing + 1};
-        model_case c = {0};
+        model_case c = {};
         const gdn_status status = use_network(context, &counts, &c);
         HOLDS(status == (counts.made >= counts.failing ? GDN_E_MEMORY : GDN_OK));
         close_model_case(&c);

@@ -5,19 +5,19 @@
 #include <stdio.h>
 
 /* age, job {cook, nurse, pilot}, income, town {Ayr, cook}, height: 8 inputs. */
-static gdn_schema *people(void) {
+static gdn_schema *people() {
     gdn_schema *schema;
-    OK(gdn_schema_create(NULL, "format=csv", &schema));
+    OK(gdn_schema_create(nullptr, "format=csv", &schema));
     const char *const words[] = {"age",    "job",  " cook", " nurse", " pilot", " cook",
                                  "income", "town", " Ayr",  " cook",  "height"};
     for (size_t i = 0; i < COUNT(words); i++)
         OK(words[i][0] == ' ' ? gdn_schema_add_category(schema, words[i] + 1)
-                              : gdn_schema_add(schema, GDN_NAMES_COLUMNS, words[i], NULL));
-    OK(gdn_schema_add(schema, GDN_NAMES_TARGETS, "rent", NULL));
+                              : gdn_schema_add(schema, GDN_NAMES_COLUMNS, words[i], nullptr));
+    OK(gdn_schema_add(schema, GDN_NAMES_TARGETS, "rent", nullptr));
     return schema;
 }
 
-static gdn_schema *scaled_people(void) {
+static gdn_schema *scaled_people() {
     gdn_schema *schema = people();
     OK(gdn_schema_write(schema, "centre", 8, (double[]){40, 0, 0, 0, 1000, 0, 0, 2}));
     OK(gdn_schema_write(schema, "scale", 8, (double[]){10, 1, 1, 1, 500, 1, 1, 4}));
@@ -39,7 +39,8 @@ static void expect_inputs(const gdn_schema *schema, const double *numbers, const
 static void expect_scaled_people(const gdn_schema *schema) {
     expect_inputs(schema, (double[]){60, 0, 500, 0, 3}, (const char *[]){0, "nurse", 0, "cook", 0},
                   (double[]){2, 0, 1, 0, -1, 0, 1, 0.25});
-    expect_inputs(schema, (double[]){NAN, 0, 1000, 0, 2}, (const char *[]){0, NULL, 0, "Oban", 0},
+    expect_inputs(schema, (double[]){NAN, 0, 1000, 0, 2},
+                  (const char *[]){0, nullptr, 0, "Oban", 0},
                   (double[]){0.5, 0.5, 0.25, 0.25, 0, 0, 0, 0});
 }
 
@@ -57,19 +58,19 @@ TEST(inputs_and_columns_map_to_each_other) {
         size_t column;
         const char *category;
         OK(gdn_schema_input(schema, input, &column, &category));
-        HOLDS(column == columns[input] && (category != NULL) == (column % 2 == 1));
+        HOLDS(column == columns[input] && (category != nullptr) == (column % 2 == 1));
         HOLDS(gdn_schema_find_input(schema, column, category) == (int32_t)input);
     }
-    HOLDS(gdn_schema_find_input(schema, 1, NULL) == -1);
+    HOLDS(gdn_schema_find_input(schema, 1, nullptr) == -1);
     HOLDS(gdn_schema_find_input(schema, 0, "cook") == -1);
-    HOLDS(gdn_schema_find_input(schema, 5, NULL) == -1);
-    FAILS(gdn_schema_input(schema, 8, NULL, NULL), GDN_E_ARGUMENT, "no input 8");
+    HOLDS(gdn_schema_find_input(schema, 5, nullptr) == -1);
+    FAILS(gdn_schema_input(schema, 8, nullptr, nullptr), GDN_E_ARGUMENT, "no input 8");
     gdn_schema_destroy(schema);
 }
 
 TEST(many_names_keep_their_numbers) {
     gdn_schema *schema;
-    OK(gdn_schema_create(NULL, NULL, &schema));
+    OK(gdn_schema_create(nullptr, nullptr, &schema));
     for (int32_t i = 0, index; i < 40000; i++) {
         char name[32];
         snprintf(name, sizeof name, "word=%d", i % 20000);
@@ -85,7 +86,7 @@ TEST(many_names_keep_their_numbers) {
 
 TEST(arrays_are_scaled_in_place) {
     gdn_schema *schema;
-    OK(gdn_schema_create(NULL, "columns=2 unit=4", &schema));
+    OK(gdn_schema_create(nullptr, "columns=2 unit=4", &schema));
     OK(gdn_schema_write(schema, "scale", 2, (double[]){1, 0.5}));
     float values[] = {8, 2};
     FAILS(gdn_schema_scale_sparse(schema, GDN_F32, 2, (int32_t[]){1, 2}, values), GDN_E_ARGUMENT,
@@ -94,8 +95,7 @@ TEST(arrays_are_scaled_in_place) {
     HOLDS(values[0] == 4 && values[1] == 0.5);
 
     OK(gdn_schema_write(schema, "centre", 2, (double[]){1, 2}));
-    FAILS(gdn_schema_scale_sparse(schema, GDN_F32, 1, (int32_t[]){0}, values), GDN_E_STATE,
-          "dense");
+    FAILS(gdn_schema_scale_sparse(schema, GDN_F32, 1, (int32_t[]){0}, values), GDN_E_STATE, "dense");
     double x[] = {4, 4, 8, 16};
     OK(gdn_schema_scale(schema, GDN_F64, 2, 2, x));
     HOLDS(same_bits(GDN_F64, 4, x, (double[]){0, -2, 1, 4}));
@@ -116,12 +116,12 @@ TEST(targets_are_scaled_and_unscaled) {
 TEST(a_bad_row_is_refused_by_its_column_and_writes_nothing) {
     gdn_schema *schema = people();
     double numbers[5] = {1, 0, NAN, 0, 1}, x[8] = {7};
-    const char *texts[5] = {NULL, "cook", NULL, "Ayr"};
+    const char *texts[5] = {nullptr, "cook", nullptr, "Ayr"};
     FAILS(gdn_schema_encode(schema, 5, numbers, texts, GDN_F64, 8, x), GDN_E_NONFINITE,
           "'income') is missing");
     numbers[2] = INFINITY;
     FAILS(gdn_schema_encode(schema, 5, numbers, texts, GDN_F64, 8, x), GDN_E_NONFINITE, "infinite");
-    FAILS(gdn_schema_encode(schema, 5, numbers, NULL, GDN_F64, 8, x), GDN_E_ARGUMENT, "'job'");
+    FAILS(gdn_schema_encode(schema, 5, numbers, nullptr, GDN_F64, 8, x), GDN_E_ARGUMENT, "'job'");
     FAILS(gdn_schema_encode(schema, 4, numbers, texts, GDN_F64, 8, x), GDN_E_ARGUMENT, "5 columns");
     HOLDS(x[0] == 7);
     gdn_schema_destroy(schema);
@@ -129,11 +129,11 @@ TEST(a_bad_row_is_refused_by_its_column_and_writes_nothing) {
 
 TEST(a_schema_is_built_in_order_from_sound_values) {
     gdn_schema *schema;
-    OK(gdn_schema_create(NULL, NULL, &schema));
+    OK(gdn_schema_create(nullptr, nullptr, &schema));
     double value = 0;
     FAILS(gdn_schema_add_category(schema, "red"), GDN_E_STATE, "add a column");
-    FAILS(gdn_schema_add(schema, 4, "a", NULL), GDN_E_ARGUMENT, "GDN_NAMES_");
-    OK(gdn_schema_add(schema, GDN_NAMES_COLUMNS, "a", NULL));
+    FAILS(gdn_schema_add(schema, 4, "a", nullptr), GDN_E_ARGUMENT, "GDN_NAMES_");
+    OK(gdn_schema_add(schema, GDN_NAMES_COLUMNS, "a", nullptr));
     FAILS(gdn_schema_read(schema, "centre", 1, &value), GDN_E_UNDEFINED, "centre");
     FAILS(gdn_schema_write(schema, "scale", 1, &value), GDN_E_ARGUMENT, "positive");
     FAILS(gdn_schema_write(schema, "center", 1, &value), GDN_E_ARGUMENT, "it has centre");
@@ -141,18 +141,18 @@ TEST(a_schema_is_built_in_order_from_sound_values) {
     OK(gdn_schema_write(schema, "centre", 1, (double[]){3}));
     OK(gdn_schema_read(schema, "centre", 1, &value));
     HOLDS(value == 3 && GET(schema, schema, "centre") == 1 && GET(schema, schema, "scale") == 0);
-    FAILS(gdn_schema_add(schema, GDN_NAMES_COLUMNS, "b", NULL), GDN_E_STATE, "before writing");
+    FAILS(gdn_schema_add(schema, GDN_NAMES_COLUMNS, "b", nullptr), GDN_E_STATE, "before writing");
     gdn_schema_destroy(schema);
 
-    OK(gdn_schema_create(NULL, "columns=3", &schema));
-    FAILS(gdn_schema_add(schema, GDN_NAMES_COLUMNS, "a", NULL), GDN_E_STATE, "no names");
+    OK(gdn_schema_create(nullptr, "columns=3", &schema));
+    FAILS(gdn_schema_add(schema, GDN_NAMES_COLUMNS, "a", nullptr), GDN_E_STATE, "no names");
     gdn_schema_destroy(schema);
 }
 
-static gdn_state *saved_people(void) {
+static gdn_state *saved_people() {
     gdn_schema *schema = scaled_people();
     gdn_state *state;
-    OK(gdn_state_create(NULL, false, &state));
+    OK(gdn_state_create(nullptr, false, &state));
     OK(gdn_schema_visit(state, &schema));
     gdn_schema_destroy(schema);
     state->reading = true;
@@ -184,11 +184,11 @@ TEST(a_saved_schema_with_any_array_cut_short_is_refused) {
 
 /* A linear model of the 8 inputs whose weights are all 1, and the data that gave it its shape. */
 static gdn_model *summing_model(gdn_dtype dtype, gdn_dataset **data) {
-    OK(gdn_dataset_create_dense(NULL, dtype, 1, 8, new_zeros(dtype, 8), data));
+    OK(gdn_dataset_create_dense(nullptr, dtype, 1, 8, new_zeros(dtype, 8), data));
     OK(gdn_dataset_set_targets(*data, dtype, 1, 1, new_zeros(dtype, 1)));
     gdn_model *model;
     void *w;
-    OK(gdn_model_create(NULL, "linear", *data, &model));
+    OK(gdn_model_create(nullptr, "linear", *data, &model));
     OK(gdn_model_weights(model, dtype, 9, &w));
     for (size_t i = 0; i < 8; i++)
         put(dtype, w, i, 1);
@@ -201,11 +201,11 @@ LOOP_TEST(a_standardized_model_takes_raw_values_only_through_its_schema, 2) {
     gdn_model *model = summing_model(dtype, &data);
     gdn_schema *schema = scaled_people();
     OK(gdn_model_set_schema(model, schema));
-    FAILS(gdn_schema_add(schema, GDN_NAMES_FIELDS, "a", NULL), GDN_E_STATE, "a model holds it");
+    FAILS(gdn_schema_add(schema, GDN_NAMES_FIELDS, "a", nullptr), GDN_E_STATE, "a model holds it");
     gdn_schema_destroy(schema);
 
     double y;
-    const char *texts[] = {NULL, "nurse", NULL, "cook", NULL};
+    const char *texts[] = {nullptr, "nurse", nullptr, "cook", nullptr};
     OK(gdn_model_predict_raw(model, 5, (double[]){60, 0, 500, 0, 3}, texts, 1, &y));
     HOLDS(y == 700 + 100 * (2 + 1 - 1 + 1 + 0.25));
     void *x = new_zeros(dtype, 8), *out = new_zeros(dtype, 1);
@@ -214,9 +214,9 @@ LOOP_TEST(a_standardized_model_takes_raw_values_only_through_its_schema, 2) {
     OK(gdn_dataset_mark_encoded(data));
     OK(gdn_model_predict(model, data, dtype, 1, out));
 
-    OK(gdn_model_set_schema(model, NULL));
+    OK(gdn_model_set_schema(model, nullptr));
     HOLDS(!gdn_model_schema(model));
-    OK(gdn_model_predict_raw(model, 8, (double[8]){1, 2, 3}, NULL, 1, &y));
+    OK(gdn_model_predict_raw(model, 8, (double[8]){1, 2, 3}, nullptr, 1, &y));
     HOLDS(y == 6);
     gdn_model_destroy(model);
     gdn_dataset_destroy(data);
@@ -226,11 +226,11 @@ TEST(a_schema_must_fit_its_model) {
     gdn_dataset *data;
     gdn_model *model = summing_model(GDN_F64, &data);
     gdn_schema *narrow, *schema = people();
-    OK(gdn_schema_create(NULL, "columns=7", &narrow));
+    OK(gdn_schema_create(nullptr, "columns=7", &narrow));
     FAILS(gdn_model_set_schema(model, narrow), GDN_E_ARGUMENT, "7 inputs, but the model has 8");
-    OK(gdn_schema_add(schema, GDN_NAMES_TARGETS, "tax", NULL));
+    OK(gdn_schema_add(schema, GDN_NAMES_TARGETS, "tax", nullptr));
     FAILS(gdn_model_set_schema(model, schema), GDN_E_ARGUMENT, "2 targets");
-    OK(gdn_schema_add(schema, GDN_NAMES_LABELS, "yes", NULL));
+    OK(gdn_schema_add(schema, GDN_NAMES_LABELS, "yes", nullptr));
     FAILS(gdn_model_set_schema(model, schema), GDN_E_ARGUMENT, "1 labels");
     HOLDS(!gdn_model_schema(model));
     gdn_schema_destroy(narrow);
@@ -240,16 +240,16 @@ TEST(a_schema_must_fit_its_model) {
 }
 
 TEST(a_category_that_finds_no_memory_can_be_added_again) {
-    ration book = {0};
+    ration book = {};
     gdn_context *context = rationed_context(&book);
     for (size_t due = 1; book.failing <= book.requests; due++) {
         gdn_schema *schema;
-        OK(gdn_schema_create(context, NULL, &schema));
+        OK(gdn_schema_create(context, nullptr, &schema));
         book.failing = book.requests + due;
         for (int32_t i = 0; i < 30; i++) {
             const char *column = new_text("c%d", i / 10), *category = new_text("%d", i % 10);
-            if (gdn_schema_add(schema, GDN_NAMES_COLUMNS, column, NULL) == GDN_E_MEMORY)
-                OK(gdn_schema_add(schema, GDN_NAMES_COLUMNS, column, NULL));
+            if (gdn_schema_add(schema, GDN_NAMES_COLUMNS, column, nullptr) == GDN_E_MEMORY)
+                OK(gdn_schema_add(schema, GDN_NAMES_COLUMNS, column, nullptr));
             if (gdn_schema_add_category(schema, category) == GDN_E_MEMORY)
                 OK(gdn_schema_add_category(schema, category));
             HOLDS(gdn_schema_find_input(schema, (size_t)i / 10, category) == i);

@@ -5,7 +5,6 @@
 #include <gdn/gdn.h>
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +13,7 @@
 #define MUST(claim) ((claim) ? (void)0 : lose(__LINE__, #claim))
 #define DO(call) MUST((call) == GDN_OK)
 
-_Noreturn static inline void lose(int line, const char *claim) {
+[[noreturn]] static inline void lose(int line, const char *claim) {
     fprintf(stderr, "line %d: %s does not hold; last error: %s\n", line, claim, gdn_last_error());
     _Exit(EXIT_FAILURE);
 }
@@ -55,8 +54,8 @@ static inline size_t shard_start(const problem *data, size_t rank) {
 static inline gdn_objective *fit_rows(gdn_context *context, const problem *data, const char *spec,
                                       size_t first, size_t end) {
     gdn_dataset *rows;
-    gdn_model *model = NULL;
-    gdn_objective *objective = NULL;
+    gdn_model *model = nullptr;
+    gdn_objective *objective = nullptr;
     const size_t count = end - first;
     gdn_status status =
         gdn_dataset_create_dense(context, GDN_F64, count, COLUMNS, data->x[first], &rows);
@@ -66,7 +65,7 @@ static inline gdn_objective *fit_rows(gdn_context *context, const problem *data,
     THEN(status, gdn_model_objective(model, rows, &objective));
     gdn_model_destroy(model);
     gdn_dataset_destroy(rows);
-    return status == GDN_OK ? objective : NULL;
+    return status == GDN_OK ? objective : nullptr;
 }
 
 static inline gdn_status join_rows(gdn_context *context, const problem *data, const char *spec,

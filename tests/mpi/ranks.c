@@ -15,8 +15,8 @@ int main(int count, char **arguments) {
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     gdn_context *context;
-    DO(gdn_context_create(NULL, &context));
-    MUST(gdn_mpi_bind(rank == 0 ? NULL : context, MPI_COMM_WORLD) == GDN_E_ARGUMENT);
+    DO(gdn_context_create(nullptr, &context));
+    MUST(gdn_mpi_bind(rank == 0 ? nullptr : context, MPI_COMM_WORLD) == GDN_E_ARGUMENT);
     MPI_Finalize();
     gdn_context_destroy(context); /* after MPI has ended, as a garbage collector might */
 }

@@ -9,7 +9,7 @@ typedef void (*binder)(gdn_context *context);
 
 static inline gdn_context *bound_context(binder bind, problem *data) {
     gdn_context *context;
-    DO(gdn_context_create(NULL, &context));
+    DO(gdn_context_create(nullptr, &context));
     bind(context);
     draw_problem(data, context);
     return context;
@@ -34,13 +34,13 @@ static inline void measure_at(gdn_objective *objective, outcome *found) {
     gdn_noise *noise;
     gdn_spectrum *spectrum;
     gdn_flow *flow;
-    DO(gdn_survey_create(objective, NULL, GDN_F64, n, found->w, &survey));
+    DO(gdn_survey_create(objective, nullptr, GDN_F64, n, found->w, &survey));
     DO(gdn_survey_get(survey, "sigma2", &found->figures[0]));
     DO(gdn_survey_measure(survey, 10, 6, &noise));
     DO(gdn_noise_get(noise, "zeta", &found->figures[1]));
     DO(gdn_spectrum_create(objective, "bottom=0", GDN_F64, n, found->w, &spectrum));
     DO(gdn_spectrum_get(spectrum, "largest", &found->figures[2]));
-    DO(gdn_flow_create(objective, NULL, GDN_F64, n, found->w, &flow));
+    DO(gdn_flow_create(objective, nullptr, GDN_F64, n, found->w, &flow));
     DO(gdn_flow_advance(flow, 0.01));
     DO(gdn_flow_distance(flow, GDN_F64, n, found->w, &found->figures[3]));
     gdn_flow_destroy(flow);
@@ -50,11 +50,11 @@ static inline void measure_at(gdn_objective *objective, outcome *found) {
 }
 
 static inline outcome train(gdn_context *context, size_t run, gdn_objective *objective) {
-    outcome found = {0};
+    outcome found = {};
     gdn_trainer *trainer;
     DO(gdn_trainer_create(context, runs[run].trainer, runs[run].method, objective, &trainer));
     DO(gdn_trainer_set_validation(trainer, objective));
-    DO(gdn_trainer_run(trainer, NULL, NULL, NULL));
+    DO(gdn_trainer_run(trainer, nullptr, nullptr, nullptr));
     DO(gdn_trainer_result(trainer, GDN_F64, weights_of(objective), found.w));
     DO(gdn_trainer_objective_value(trainer, &found.figures[4]));
     DO(gdn_trainer_get(trainer, "best_loss", &found.figures[5]));
@@ -75,7 +75,8 @@ static inline void shards_give_the_result_of_one_process(binder bind) {
         gdn_objective *joined;
         DO(join_rows(context, &data, runs[run].model, &joined));
         const outcome together = train(context, run, joined);
-        const outcome alone = train(NULL, run, fit_rows(NULL, &data, runs[run].model, 0, ROWS));
+        const outcome alone =
+            train(nullptr, run, fit_rows(nullptr, &data, runs[run].model, 0, ROWS));
         for (size_t i = 0; i < MOST_WEIGHTS; i++)
             MUST(fabs(together.w[i] - alone.w[i]) < 1e-9);
         for (size_t i = 0; i < 8; i++)
@@ -87,20 +88,20 @@ static inline void shards_give_the_result_of_one_process(binder bind) {
 static inline void a_run_saved_by_any_rank_goes_on_in_one_process(binder bind) {
     problem data;
     gdn_context *context = bound_context(bind, &data);
-    gdn_objective *joined, *whole = fit_rows(NULL, &data, runs[0].model, 0, ROWS);
+    gdn_objective *joined, *whole = fit_rows(nullptr, &data, runs[0].model, 0, ROWS);
     DO(join_rows(context, &data, runs[0].model, &joined));
     gdn_trainer *trainers[2];
-    MUST(gdn_trainer_load(context, "tests/mpi/none", joined, NULL, trainers) == GDN_E_IO);
+    MUST(gdn_trainer_load(context, "tests/mpi/none", joined, nullptr, trainers) == GDN_E_IO);
     DO(gdn_trainer_create(context, "steps=3", "adam", joined, &trainers[0]));
-    DO(gdn_trainer_run(trainers[0], NULL, NULL, NULL));
+    DO(gdn_trainer_run(trainers[0], nullptr, nullptr, nullptr));
     gdn_archive *archive;
-    DO(gdn_archive_create(NULL, &archive));
+    DO(gdn_archive_create(nullptr, &archive));
     DO(gdn_archive_add_trainer(archive, "run", trainers[0]));
-    DO(gdn_archive_read_trainer(archive, "run", whole, NULL, &trainers[1]));
+    DO(gdn_archive_read_trainer(archive, "run", whole, nullptr, &trainers[1]));
     double values[2];
     for (size_t i = 0; i < 2; i++) {
         DO(gdn_trainer_set(trainers[i], "steps", 9));
-        DO(gdn_trainer_run(trainers[i], NULL, NULL, NULL));
+        DO(gdn_trainer_run(trainers[i], nullptr, nullptr, nullptr));
         DO(gdn_trainer_objective_value(trainers[i], &values[i]));
         gdn_trainer_destroy(trainers[i]);
     }
@@ -137,35 +138,36 @@ static inline void a_callback_stops_all_ranks_from_one(binder bind) {
     const bool last = data.rank == data.ranks - 1;
     int calls = last ? 4 : -1, wish = 1;
     gdn_objective *shard, *joined;
-    DO(gdn_objective_create_function(context, NULL, GDN_F64, 1, tiring, &calls, NULL, &shard));
+    DO(gdn_objective_create_function(context, nullptr, GDN_F64, 1, tiring, &calls, nullptr,
+                                     &shard));
     DO(gdn_objective_join(context, shard, &joined));
     gdn_trainer *trainer;
     DO(gdn_trainer_create(context, "epochs=9 batch=full", "sgd lr=0.5", joined, &trainer));
-    MUST(gdn_trainer_run(trainer, NULL, NULL, NULL) == GDN_E_CALLBACK);
+    MUST(gdn_trainer_run(trainer, nullptr, nullptr, nullptr) == GDN_E_CALLBACK);
     MUST(blames_last_rank(&data, "returned 77"));
 
     gdn_stop stop;
-    DO(gdn_trainer_run(trainer, last ? interrupt : NULL, &wish, &stop));
+    DO(gdn_trainer_run(trainer, last ? interrupt : nullptr, &wish, &stop));
     double w;
     DO(gdn_trainer_weights(trainer, GDN_F64, 1, &w));
     MUST(stop == GDN_STOP_CANCELLED && fabs(w - (1 - 1.0 / 16)) < 1e-15);
     wish = 2;
-    MUST(gdn_trainer_run(trainer, last ? interrupt : NULL, &wish, &stop) == GDN_E_CALLBACK);
+    MUST(gdn_trainer_run(trainer, last ? interrupt : nullptr, &wish, &stop) == GDN_E_CALLBACK);
     MUST(blames_last_rank(&data, "returned 55"));
 
     gdn_solver *solver;
     DO(gdn_solver_create(context, "cg", GDN_F64, 1, &solver));
     calls = last ? 1 : -1;
-    MUST(gdn_solver_minimize(solver, joined, NULL, NULL, &stop) == GDN_E_CALLBACK);
-    DO(gdn_solver_minimize(solver, joined, NULL, NULL, &stop));
+    MUST(gdn_solver_minimize(solver, joined, nullptr, nullptr, &stop) == GDN_E_CALLBACK);
+    DO(gdn_solver_minimize(solver, joined, nullptr, nullptr, &stop));
     DO(gdn_solver_result(solver, GDN_F64, 1, &w));
     MUST(fabs(w - 1) < 1e-9);
 
     /* The last rank fails in code of its own, while the others go on to train. */
-    const gdn_status own = last ? GDN_E_IO : gdn_trainer_run(trainer, NULL, NULL, NULL);
-    MUST(gdn_context_agree(context, own, last ? "the disk is full" : NULL) == GDN_E_IO);
+    const gdn_status own = last ? GDN_E_IO : gdn_trainer_run(trainer, nullptr, nullptr, nullptr);
+    MUST(gdn_context_agree(context, own, last ? "the disk is full" : nullptr) == GDN_E_IO);
     MUST(blames_last_rank(&data, "the disk is full"));
-    DO(gdn_context_agree(context, GDN_OK, NULL));
+    DO(gdn_context_agree(context, GDN_OK, nullptr));
     gdn_solver_destroy(solver);
     gdn_trainer_destroy(trainer);
     gdn_objective_destroy(joined);
@@ -186,7 +188,7 @@ static inline void ranks_that_differ_fail_and_do_not_hang(binder bind) {
 
     DO(join_rows(context, &data, "logistic", &joined));
     gdn_trainer *trainer;
-    MUST(gdn_trainer_create(context, NULL, last ? "adma" : "adam", joined, &trainer) ==
+    MUST(gdn_trainer_create(context, nullptr, last ? "adma" : "adam", joined, &trainer) ==
          GDN_E_ARGUMENT);
     MUST(!trainer && blames_last_rank(&data, "adma"));
     static const char *const odd[][2] = {
@@ -195,12 +197,12 @@ static inline void ranks_that_differ_fail_and_do_not_hang(binder bind) {
         DO(gdn_trainer_create(context, last ? odd[i][0] : "", last ? odd[i][1] : "sgd", joined,
                               &trainer));
         gdn_race *race;
-        MUST(gdn_race_create(trainer, NULL, &race) == GDN_E_ARGUMENT);
-        MUST(gdn_trainer_run(trainer, NULL, NULL, NULL) == refusal);
+        MUST(gdn_race_create(trainer, nullptr, &race) == GDN_E_ARGUMENT);
+        MUST(gdn_trainer_run(trainer, nullptr, nullptr, nullptr) == refusal);
         gdn_trainer_destroy(trainer);
     }
     gdn_objective *own = fit_rows(context, &data, "logistic", 0, ROWS);
-    MUST(gdn_trainer_create(context, NULL, "sgd", own, &trainer) ==
+    MUST(gdn_trainer_create(context, nullptr, "sgd", own, &trainer) ==
          (refusal ? GDN_E_ARGUMENT : GDN_OK));
     gdn_trainer_destroy(trainer);
     gdn_objective_destroy(own);
@@ -209,26 +211,25 @@ static inline void ranks_that_differ_fail_and_do_not_hang(binder bind) {
 }
 
 static inline void *allocate_until(void *user, size_t size) {
-    return --*(int *)user == 0 ? NULL : malloc(size);
+    return --*(int *)user == 0 ? nullptr : malloc(size);
 }
 
-static inline void deallocate(void *user, void *block) {
-    (void)user;
+static inline void deallocate(void *, void *block) {
     free(block);
 }
 
 static inline gdn_status work_through(gdn_context *context, const problem *data) {
     gdn_objective *joined;
-    gdn_trainer *trainer = NULL;
-    gdn_survey *survey = NULL;
-    gdn_noise *noise = NULL;
-    double w[(COLUMNS + 1) * CLASSES] = {0}, value;
+    gdn_trainer *trainer = nullptr;
+    gdn_survey *survey = nullptr;
+    gdn_noise *noise = nullptr;
+    double w[(COLUMNS + 1) * CLASSES] = {}, value;
     const size_t n = sizeof w / sizeof *w;
     gdn_status status = join_rows(context, data, "logistic", &joined);
     THEN(status, gdn_trainer_create(context, "epochs=1 xi_every=2", "smd", joined, &trainer));
-    THEN(status, gdn_trainer_run(trainer, NULL, NULL, NULL));
+    THEN(status, gdn_trainer_run(trainer, nullptr, nullptr, nullptr));
     THEN(status, gdn_trainer_objective_value(trainer, &value));
-    THEN(status, gdn_objective_evaluate(joined, 0, NULL, 0, GDN_F64, n, w, &value, NULL));
+    THEN(status, gdn_objective_evaluate(joined, 0, nullptr, 0, GDN_F64, n, w, &value, nullptr));
     THEN(status, gdn_survey_create(joined, "sample=16", GDN_F64, n, w, &survey));
     THEN(status, gdn_survey_measure(survey, 4, 2, &noise));
     gdn_noise_destroy(noise);
@@ -242,8 +243,8 @@ static inline void each_allocation_that_fails_on_one_rank_fails_on_all(binder bi
     gdn_context *context;
     problem data;
     int countdown = -1, failing = 0;
-    DO(gdn_context_create(NULL, &context));
-    DO(gdn_context_set_allocator(context, allocate_until, deallocate, &countdown, NULL));
+    DO(gdn_context_create(nullptr, &context));
+    DO(gdn_context_set_allocator(context, allocate_until, deallocate, &countdown, nullptr));
     bind(context);
     draw_problem(&data, context);
     for (gdn_status status = GDN_E_MEMORY; status != GDN_OK;) {

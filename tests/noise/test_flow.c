@@ -1,8 +1,7 @@
 #include "support/support.h"
 
 /* H = [3 2; 2 3], with eigenvalues 5 along (1, 1) and 1 along (1, −1). */
-static gdn_status bowl(void *user, size_t n, const void *w, double *loss, void *gradient) {
-    (void)n;
+static gdn_status bowl(void *user, size_t, const void *w, double *loss, void *gradient) {
     const gdn_dtype dtype = *(const gdn_dtype *)user;
     const double x = at(dtype, w, 0), y = at(dtype, w, 1);
     *loss = 1.5 * x * x + 2 * x * y + 1.5 * y * y;
@@ -22,7 +21,7 @@ static gdn_flow *new_flow(gdn_function_fn function, const char *spec, gdn_dtype 
     gdn_dtype *user = new_bytes(sizeof dtype);
     *user = dtype;
     gdn_objective *objective;
-    OK(gdn_objective_create_function(NULL, "", dtype, n, function, user, NULL, &objective));
+    OK(gdn_objective_create_function(nullptr, "", dtype, n, function, user, nullptr, &objective));
     gdn_flow *flow;
     OK(gdn_flow_create(objective, spec, dtype, n, new_array(dtype, n, start), &flow));
     gdn_objective_destroy(objective);
@@ -53,7 +52,7 @@ LOOP_TEST(the_flow_on_a_quadratic_is_the_matrix_exponential_to_within_its_tolera
 static double xi_with_points(int points) {
     gdn_flow *flow = new_flow(bowl, "tolerance=1e-9", GDN_F64, 2, (double[]){2, 0});
     gdn_path *path;
-    OK(gdn_path_create(NULL, NULL, GDN_F64, 2, &path));
+    OK(gdn_path_create(nullptr, nullptr, GDN_F64, 2, &path));
     for (int i = 0; i <= points; i++) {
         double w[2], g[2], loss;
         OK(gdn_flow_advance(flow, 2.0 * i / points));
@@ -111,8 +110,7 @@ TEST(approaching_finds_the_foot_of_the_perpendicular_and_never_goes_back) {
 }
 
 /* dw/dt = w², so w = 1/(1 − t) from 1. It is defined from −10 up. */
-static gdn_status cliff(void *user, size_t n, const void *weights, double *loss, void *gradient) {
-    (void)user, (void)n;
+static gdn_status cliff(void *, size_t, const void *weights, double *loss, void *gradient) {
     const double w = *(const double *)weights;
     *loss = w < -10 ? (double)NAN : -w * w * w / 3;
     *(double *)gradient = -w * w;
@@ -120,8 +118,7 @@ static gdn_status cliff(void *user, size_t n, const void *weights, double *loss,
 }
 
 /* dw/dt = −1, down to where the loss ends. */
-static gdn_status ramp(void *user, size_t n, const void *weights, double *loss, void *gradient) {
-    (void)user, (void)n;
+static gdn_status ramp(void *, size_t, const void *weights, double *loss, void *gradient) {
     const double w = *(const double *)weights;
     *loss = w < 1000 ? (double)INFINITY : w;
     *(double *)gradient = 1;
@@ -151,7 +148,7 @@ TEST(a_flow_that_cannot_go_on_stays_at_its_last_point) {
 TEST(a_flow_needs_a_finite_start_and_a_tolerance_that_its_precision_holds) {
     gdn_objective *objective;
     gdn_flow *flow;
-    OK(gdn_objective_create_function(NULL, "", GDN_F64, 1, cliff, NULL, NULL, &objective));
+    OK(gdn_objective_create_function(nullptr, "", GDN_F64, 1, cliff, nullptr, nullptr, &objective));
     FAILS(gdn_flow_create(objective, "", GDN_F64, 1, &(double){-11}, &flow), GDN_E_NONFINITE,
           "at the start");
     FAILS(gdn_flow_create(objective, "tolerance=1e-17", GDN_F64, 1, &(double){1}, &flow),

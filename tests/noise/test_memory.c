@@ -4,20 +4,20 @@
 static const double w[] = {1, 2, 3}, g[] = {3, 1, 2};
 
 static gdn_status measure_everything(gdn_context *context) {
-    gdn_objective *objective = NULL;
-    gdn_survey *survey = NULL;
-    gdn_noise *noise = NULL;
-    gdn_noise_scale *scale = NULL;
-    gdn_path *path = NULL;
-    gdn_flow *flow = NULL;
+    gdn_objective *objective = nullptr;
+    gdn_survey *survey = nullptr;
+    gdn_noise *noise = nullptr;
+    gdn_noise_scale *scale = nullptr;
+    gdn_path *path = nullptr;
+    gdn_flow *flow = nullptr;
     gdn_status status =
         create_cloud_objective(context, new_cloud(GDN_F64, 9, 3, 1), "", &objective);
     THEN(status, gdn_survey_create(objective, "sample=5", GDN_F64, 3, w, &survey));
     THEN(status, gdn_survey_set_population(survey, objective));
     THEN(status, gdn_survey_measure(survey, 2, 2, &noise));
-    THEN(status, gdn_noise_scale_create(context, NULL, GDN_F64, 3, &scale));
-    THEN(status, gdn_path_create(context, NULL, GDN_F64, 3, &path));
-    THEN(status, gdn_flow_create(objective, NULL, GDN_F64, 3, w, &flow));
+    THEN(status, gdn_noise_scale_create(context, nullptr, GDN_F64, 3, &scale));
+    THEN(status, gdn_path_create(context, nullptr, GDN_F64, 3, &path));
+    THEN(status, gdn_flow_create(objective, nullptr, GDN_F64, 3, w, &flow));
     gdn_objective_destroy(objective);
     gdn_survey_destroy(survey);
     gdn_noise_destroy(noise);
@@ -32,17 +32,17 @@ TEST(the_noise_measures_survive_the_failure_of_each_allocation) {
 }
 
 TEST(the_hooks_allocate_nothing_however_much_they_see) {
-    ration book = {0};
+    ration book = {};
     gdn_context *context = rationed_context(&book);
     gdn_objective *objective = cloud_objective(context, new_cloud(GDN_F64, 9, 3, 1), "");
     gdn_noise *noise;
     gdn_noise_scale *scale;
     gdn_path *path;
     gdn_flow *flow;
-    OK(gdn_noise_create(context, NULL, GDN_F64, 3, &noise));
-    OK(gdn_noise_scale_create(context, NULL, GDN_F64, 3, &scale));
-    OK(gdn_path_create(context, NULL, GDN_F64, 3, &path));
-    OK(gdn_flow_create(objective, NULL, GDN_F64, 3, w, &flow));
+    OK(gdn_noise_create(context, nullptr, GDN_F64, 3, &noise));
+    OK(gdn_noise_scale_create(context, nullptr, GDN_F64, 3, &scale));
+    OK(gdn_path_create(context, nullptr, GDN_F64, 3, &path));
+    OK(gdn_flow_create(objective, nullptr, GDN_F64, 3, w, &flow));
     const size_t before = book.requests;
     OK(gdn_noise_set_reference(noise, GDN_F64, 3, w));
     for (int i = 0; i < 1000; i++) {

@@ -5,7 +5,7 @@
 
 static gdn_path *new_path_hook(gdn_context *context, gdn_dtype dtype, size_t n) {
     gdn_path *path;
-    OK(gdn_path_create(context, NULL, dtype, n, &path));
+    OK(gdn_path_create(context, nullptr, dtype, n, &path));
     return path;
 }
 
@@ -15,7 +15,7 @@ static void add(gdn_path *path, double w, double zeta) {
 }
 
 LOOP_TEST(one_step_on_a_parabola_has_the_closed_form_with_or_without_its_midpoint, 2) {
-    gdn_path *path = new_path_hook(NULL, GDN_F64, 1);
+    gdn_path *path = new_path_hook(nullptr, GDN_F64, 1);
     const double middle = 0.95;
     add(path, 1, 0);
     if (_i)
@@ -30,7 +30,7 @@ LOOP_TEST(one_step_on_a_parabola_has_the_closed_form_with_or_without_its_midpoin
 }
 
 TEST(zeta_is_averaged_by_length_and_the_gap_after_a_break_counts_for_nothing) {
-    gdn_path *path = new_path_hook(NULL, GDN_F64, 1);
+    gdn_path *path = new_path_hook(nullptr, GDN_F64, 1);
     add(path, 0, 1);
     add(path, 1, 3);
     OK(gdn_path_break(path));
@@ -43,7 +43,7 @@ TEST(zeta_is_averaged_by_length_and_the_gap_after_a_break_counts_for_nothing) {
 }
 
 TEST(inside_points_converge_on_the_integral_of_a_curved_gradient) {
-    gdn_path *path = new_path_hook(NULL, GDN_F64, 1);
+    gdn_path *path = new_path_hook(nullptr, GDN_F64, 1);
     add(path, 0, 0);
     for (int i = 1; i < 1000; i++) {
         const double w = i / 1000.0, g = w * w;
@@ -64,8 +64,8 @@ LOOP_TEST(a_path_in_many_arrays_agrees_with_plain_loops, variant_count()) {
     for (int p = 0; p < 3; p++) {
         w[p] = new_normal(v.dtype, N - ZEROS, 1 + p);
         g[p] = new_normal(v.dtype, N - ZEROS, 11 + p);
-        const void *ws[] = {w[p], NULL, gdn_at(v.dtype, w[p], 5), NULL};
-        const void *gs[] = {g[p], NULL, gdn_at(v.dtype, g[p], 5), NULL};
+        const void *ws[] = {w[p], nullptr, gdn_at(v.dtype, w[p], 5), nullptr};
+        const void *gs[] = {g[p], nullptr, gdn_at(v.dtype, g[p], 5), nullptr};
         OK((p == 1 ? gdn_path_add_inside_arrays : gdn_path_add_arrays)(path, v.dtype, 4, lengths,
                                                                        ws, gs, 0));
     }
@@ -87,7 +87,7 @@ LOOP_TEST(a_path_in_many_arrays_agrees_with_plain_loops, variant_count()) {
 }
 
 TEST(a_refused_point_changes_nothing) {
-    gdn_path *path = new_path_hook(NULL, GDN_F64, 1);
+    gdn_path *path = new_path_hook(nullptr, GDN_F64, 1);
     const double one = 1, bad = NAN, huge = 1e200;
     double value;
     FAILS(gdn_path_add_inside(path, GDN_F64, 1, &one, &one, 0), GDN_E_STATE, "no step");
@@ -100,21 +100,21 @@ TEST(a_refused_point_changes_nothing) {
     FAILS(gdn_path_add(path, GDN_F64, 1, &one, &one, -1), GDN_E_ARGUMENT, "zeta");
     FAILS(gdn_path_add(path, GDN_F64, 1, &one, &one, NAN), GDN_E_NONFINITE, "zeta");
     FAILS(gdn_path_add(path, GDN_F32, 1, &one, &one, 0), GDN_E_ARGUMENT, "float32");
-    FAILS(gdn_path_add(path, GDN_F64, 1, NULL, &one, 0), GDN_E_ARGUMENT, "w is NULL");
+    FAILS(gdn_path_add(path, GDN_F64, 1, nullptr, &one, 0), GDN_E_ARGUMENT, "w is NULL");
     add(path, 0.9, 0);
     NEAR(GET(path, path, "xi"), 0.01 / 3, 1e-15);
     gdn_path_destroy(path);
-    FAILS(gdn_path_create(NULL, "every=2", GDN_F64, 1, &path), GDN_E_ARGUMENT, "every");
+    FAILS(gdn_path_create(nullptr, "every=2", GDN_F64, 1, &path), GDN_E_ARGUMENT, "every");
 }
 
 TEST(a_copy_made_inside_a_step_goes_on_with_the_same_bits) {
-    gdn_path *path = new_path_hook(NULL, GDN_F64, 1), *copy;
+    gdn_path *path = new_path_hook(nullptr, GDN_F64, 1), *copy;
     const double inside = 0.3, g = 7;
     add(path, 2, 1);
     add(path, 1, 2);
     OK(gdn_path_add_inside(path, GDN_F64, 1, &inside, &g, 5));
     gdn_state *state;
-    OK(gdn_state_create(NULL, false, &state));
+    OK(gdn_state_create(nullptr, false, &state));
     OK(gdn_path_visit(state, &path));
     state->reading = true;
     OK(gdn_path_visit(state, &copy));

@@ -7,14 +7,14 @@ enum { FROM_EXAMPLES, FROM_NORMS, FROM_MICRO_BATCHES, WAYS };
 
 static gdn_noise_scale *new_scale(const char *spec, gdn_dtype dtype, size_t n) {
     gdn_noise_scale *scale;
-    OK(gdn_noise_scale_create(NULL, spec, dtype, n, &scale));
+    OK(gdn_noise_scale_create(nullptr, spec, dtype, n, &scale));
     return scale;
 }
 
 /* Leaves the rows' mean gradient in g, and gives its squared norm. */
 static double gradient_of(gdn_objective *objective, size_t count, const size_t *rows, double *g) {
     const double w[WEIGHTS] = {0.5, -0.5, 0.5};
-    OK(gdn_objective_evaluate(objective, count, rows, 0, GDN_F64, WEIGHTS, w, NULL, g));
+    OK(gdn_objective_evaluate(objective, count, rows, 0, GDN_F64, WEIGHTS, w, nullptr, g));
     return g[0] * g[0] + g[1] * g[1] + g[2] * g[2];
 }
 
@@ -38,7 +38,7 @@ static void add_batch(gdn_noise_scale *scale, int way, gdn_objective *objective,
 }
 
 static void draw_rows(uint64_t *state, bool replacement, size_t *rows) {
-    bool taken[N] = {0};
+    bool taken[N] = {};
     for (size_t i = 0; i < BATCH;) {
         rows[i] = (size_t)(next_uniform(state) * N);
         if (replacement || !taken[rows[i]])
@@ -51,11 +51,11 @@ LOOP_TEST(the_smoothed_estimates_are_unbiased_over_many_seeds, 2 * WAYS) {
     enum { SEEDS = 3000 };
     const bool replacement = _i % 2;
     cloud *points = new_cloud(GDN_F64, N, WEIGHTS, 1);
-    gdn_objective *objective = cloud_objective(NULL, points, "");
+    gdn_objective *objective = cloud_objective(nullptr, points, "");
     const char *keys[] = {"sigma2", "gradient_norm2"};
     const double truth[] = {cloud_sigma2(points, 0, WEIGHTS),
-                            gradient_of(objective, 0, NULL, (double[WEIGHTS]){0})};
-    double sum[2] = {0}, sum2[2] = {0};
+                            gradient_of(objective, 0, nullptr, (double[WEIGHTS]){})};
+    double sum[2] = {}, sum2[2] = {};
     uint64_t state = 7;
     for (int seed = 0; seed < SEEDS; seed++) {
         gdn_noise_scale *scale =
@@ -130,7 +130,7 @@ LOOP_TEST(a_copy_goes_on_with_the_same_bits, 2) {
     if (_i)
         OK(gdn_noise_scale_add(scales[0], GDN_F64, 1, &(double){3}, 2));
     gdn_state *state;
-    OK(gdn_state_create(NULL, false, &state));
+    OK(gdn_state_create(nullptr, false, &state));
     OK(gdn_noise_scale_visit(state, &scales[0]));
     state->reading = true;
     OK(gdn_noise_scale_visit(state, &scales[1]));

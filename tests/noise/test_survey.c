@@ -3,7 +3,7 @@
 /* Surveys the cloud where every weight is `where`. */
 static gdn_survey *new_survey(cloud *points, const char *abilities, const char *spec,
                               double where) {
-    gdn_objective *objective = cloud_objective(NULL, points, abilities);
+    gdn_objective *objective = cloud_objective(nullptr, points, abilities);
     if (points->n > 2) {
         OK(gdn_objective_add_segment(objective, "first", 1, 2, 0));
         OK(gdn_objective_add_segment(objective, "rest", 1, points->n - 2, 0));
@@ -134,7 +134,7 @@ TEST(the_unbiased_gap_discounts_the_noise_of_held_out_data) {
         population_sigma2 += pow(training->h[j], 2);
     }
     cloud *points = new_cloud(GDN_F64, 6, N, 0);
-    gdn_objective *held_out = cloud_objective(NULL, points, "norms=1");
+    gdn_objective *held_out = cloud_objective(nullptr, points, "norms=1");
     uint64_t state = 99;
     for (int trial = 0; trial < TRIALS; trial++) {
         for (size_t i = 0; i < 6 * N; i++)
@@ -155,7 +155,7 @@ TEST(estimates_from_a_sample_are_unbiased_and_their_errors_are_their_spread) {
     gdn_survey *exact = new_survey(points, "norms=1", "sample=200", 0.6);
     const char *keys[] = {"sigma2", "gradient_norm2", "noise_scale"};
     const char *errors[] = {"sigma2_error", "gradient_norm2_error", "noise_scale_error"};
-    double miss[3] = {0}, miss2[3] = {0}, claimed2[3] = {0};
+    double miss[3] = {}, miss2[3] = {}, claimed2[3] = {};
     for (int seed = 0; seed < SEEDS; seed++) {
         gdn_survey *survey =
             new_survey(points, "norms=1", new_text("sample=99 seed=%d", seed), 0.6);
@@ -178,8 +178,8 @@ TEST(estimates_from_a_sample_are_unbiased_and_their_errors_are_their_spread) {
 TEST(a_survey_refuses_what_it_cannot_measure) {
     cloud *points = four_examples(GDN_F64);
     gdn_survey *survey = new_survey(points, "", "", 0), *failed;
-    gdn_objective *objective = cloud_objective(NULL, points, "norms=1");
-    gdn_objective *other = cloud_objective(NULL, new_cloud(GDN_F64, 4, 2, 0), "");
+    gdn_objective *objective = cloud_objective(nullptr, points, "norms=1");
+    gdn_objective *other = cloud_objective(nullptr, new_cloud(GDN_F64, 4, 2, 0), "");
     const double w = 0, bad = NAN;
     double value;
     gdn_noise *noise;

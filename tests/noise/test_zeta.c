@@ -46,7 +46,7 @@ static const size_t sizes[BATCHES] = {3, 1, 8, 2};
 static void check_range(const gdn_noise *noise, gdn_dtype dtype, void *const *g, const void *r,
                         size_t first, size_t count) {
     const double total = 14;
-    double rr = 0, bias = 0, zeta = 0, along = 0, norm2 = 0, z[BATCHES] = {0}, error = 0;
+    double rr = 0, bias = 0, zeta = 0, along = 0, norm2 = 0, z[BATCHES] = {}, error = 0;
     for (size_t i = first; i < first + count; i++) {
         double mean = 0;
         for (size_t b = 0; b < BATCHES; b++)
@@ -81,16 +81,16 @@ LOOP_TEST(the_whole_and_its_parts_in_many_arrays_agree_with_the_definitions, var
     enum { N = 17003, ZEROS = 600 };
     const size_t parts[] = {3, 9000, 0, N - 9003}, lengths[] = {1001, ZEROS, N - 1001 - ZEROS};
     const void *r = new_normal(v.dtype, N, 9);
-    gdn_noise *noise = new_noise(v.context, "", v.dtype, N, NULL);
+    gdn_noise *noise = new_noise(v.context, "", v.dtype, N, nullptr);
     OK(gdn_noise_split(noise, COUNT(parts), parts));
     OK(gdn_noise_set_reference_arrays(noise, v.dtype, 2, (size_t[]){7, N - 7},
                                       (const void *[]){r, gdn_at(v.dtype, r, 7)}));
     void *g[BATCHES];
     for (size_t b = 0; b < BATCHES; b++) {
         g[b] = new_normal(v.dtype, N, b);
-        gdn_vector_select(NULL, v.dtype)->combine(9003, 1, g[b], 2, r, g[b]);
+        gdn_vector_select(nullptr, v.dtype)->combine(9003, 1, g[b], 2, r, g[b]);
         memset(gdn_at(v.dtype, g[b], 1001), 0, ZEROS * gdn_dtype_size(v.dtype));
-        const void *arrays[] = {g[b], NULL, gdn_at(v.dtype, g[b], 1001 + ZEROS)};
+        const void *arrays[] = {g[b], nullptr, gdn_at(v.dtype, g[b], 1001 + ZEROS)};
         OK(gdn_noise_add_arrays(noise, v.dtype, 3, lengths, arrays, sizes[b]));
     }
     check_range(noise, v.dtype, g, r, 0, N);
@@ -113,7 +113,7 @@ LOOP_TEST(the_whole_and_its_parts_in_many_arrays_agree_with_the_definitions, var
 }
 
 TEST(a_small_variance_survives_a_large_bias_and_a_thin_cone_a_long_one) {
-    gdn_noise *noise = new_noise(NULL, "", GDN_F64, 2, (double[]){1, 0});
+    gdn_noise *noise = new_noise(nullptr, "", GDN_F64, 2, (double[]){1, 0});
     OK(gdn_noise_add(noise, GDN_F64, 2, (double[]){1e6, 1e-7}, 1));
     OK(gdn_noise_add(noise, GDN_F64, 2, (double[]){1e6, -1e-7}, 1));
     NEAR(GET(noise, noise, "variance"), 1e-14, 1e-28);
@@ -123,7 +123,7 @@ TEST(a_small_variance_survives_a_large_bias_and_a_thin_cone_a_long_one) {
 
 TEST(the_unbiased_forms_and_the_standard_error_are_right_on_average) {
     enum { TRIALS = 20000 };
-    gdn_noise *noise = new_noise(NULL, "", GDN_F64, 1, NULL);
+    gdn_noise *noise = new_noise(nullptr, "", GDN_F64, 1, nullptr);
     uint64_t state = 5;
     double raw = 0, bias = 0, sigma2 = 0, zeta = 0, zeta2 = 0, error2 = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
@@ -165,7 +165,7 @@ TEST(any_number_of_threads_gives_the_same_bits) {
 TEST(a_ratio_over_zero_is_infinite_or_undefined) {
     const double zero[] = {0, 0}, g[] = {1, 0};
     double value, each[2];
-    gdn_noise *noise = new_noise(NULL, "examples=4", GDN_F64, 2, g);
+    gdn_noise *noise = new_noise(nullptr, "examples=4", GDN_F64, 2, g);
     OK(gdn_noise_add(noise, GDN_F64, 2, g, 4));
     HOLDS(isinf(GET(noise, noise, "snr")));
     OK(gdn_noise_read(noise, "snr", 0, GDN_F64, 2, each));
@@ -188,7 +188,7 @@ TEST(a_ratio_over_zero_is_infinite_or_undefined) {
 TEST(a_refused_call_leaves_the_measurement_as_it_was) {
     const double r[] = {1, 1}, g[] = {2, 3}, bad[] = {0, NAN}, huge[] = {1e100, 0};
     double value;
-    gdn_noise *noise = new_noise(NULL, "examples=10", GDN_F64, 2, NULL);
+    gdn_noise *noise = new_noise(nullptr, "examples=10", GDN_F64, 2, nullptr);
     FAILS(gdn_noise_add(noise, GDN_F64, 2, g, 1), GDN_E_STATE, "no reference");
     FAILS(gdn_noise_get(noise, "zeta", &value), GDN_E_UNDEFINED, "no reference");
     OK(gdn_noise_set_reference(noise, GDN_F64, 2, r));

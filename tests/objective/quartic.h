@@ -52,7 +52,7 @@ static inline void release_quartic(void *user) {
 
 static inline gdn_objective *create_quartic(quartic *self, const char *spec) {
     gdn_objective *objective;
-    OK(gdn_objective_create(NULL, spec, self->dtype, WEIGHTS, evaluate_quartic, self,
+    OK(gdn_objective_create(nullptr, spec, self->dtype, WEIGHTS, evaluate_quartic, self,
                             release_quartic, &objective));
     return objective;
 }

@@ -8,7 +8,7 @@ LOOP_TEST(a_callback_gives_means_over_the_rows_asked_for, 2) {
     double loss;
     OK(gdn_objective_evaluate(objective, 2, (size_t[]){0, 4}, 9, dtype, WEIGHTS, w, &loss, g));
     HOLDS(loss == 3 * 5.78125 && at(dtype, g, 1) == -24 && user.key == 9);
-    OK(gdn_objective_evaluate(objective, 0, NULL, 0, dtype, WEIGHTS, w, &loss, NULL));
+    OK(gdn_objective_evaluate(objective, 0, nullptr, 0, dtype, WEIGHTS, w, &loss, nullptr));
     NEAR(loss, 4 * 5.78125, 1e-13);
     HOLDS(GET(objective, objective, "examples") == 7 && user.releases == 0);
     gdn_objective_destroy(objective);
@@ -25,13 +25,15 @@ static gdn_status square(void *user, size_t n, const void *w, double *loss, void
 
 TEST(a_plain_function_always_has_a_gradient_to_write_and_may_leave_its_domain) {
     gdn_objective *objective;
-    FAILS(gdn_objective_create_function(NULL, "hv=1", GDN_F64, 1, square, NULL, NULL, &objective),
+    FAILS(gdn_objective_create_function(nullptr, "hv=1", GDN_F64, 1, square, nullptr, nullptr,
+                                        &objective),
           GDN_E_ARGUMENT, "plain function");
-    OK(gdn_objective_create_function(NULL, NULL, GDN_F64, 1, square, NULL, NULL, &objective));
+    OK(gdn_objective_create_function(nullptr, nullptr, GDN_F64, 1, square, nullptr, nullptr,
+                                     &objective));
     double loss, g;
-    OK(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F64, 1, &(double){-1}, &loss, NULL));
+    OK(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F64, 1, &(double){-1}, &loss, nullptr));
     HOLDS(isinf(loss));
-    OK(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F64, 1, &(double){3}, &loss, &g));
+    OK(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F64, 1, &(double){3}, &loss, &g));
     HOLDS(loss == 9 && g == 6);
     gdn_objective_destroy(objective);
 }
@@ -39,26 +41,26 @@ TEST(a_plain_function_always_has_a_gradient_to_write_and_may_leave_its_domain) {
 TEST(bad_requests_never_reach_the_callback) {
     quartic user = {GDN_F64, .answer = 42};
     gdn_objective *objective = create_quartic(&user, "examples=7"), *refused;
-    FAILS(gdn_objective_create(NULL, "examples=0", GDN_F64, 1, evaluate_quartic, &user,
+    FAILS(gdn_objective_create(nullptr, "examples=0", GDN_F64, 1, evaluate_quartic, &user,
                                release_quartic, &refused),
           GDN_E_ARGUMENT, "examples=0");
     const double *w = quartic_point;
     double loss = 1, g[WEIGHTS], hv[WEIGHTS];
-    FAILS(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F32, WEIGHTS, w, &loss, g),
+    FAILS(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F32, WEIGHTS, w, &loss, g),
           GDN_E_ARGUMENT, "float32");
-    FAILS(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F64, WEIGHTS, NULL, &loss, g),
+    FAILS(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F64, WEIGHTS, nullptr, &loss, g),
           GDN_E_ARGUMENT, "w is NULL");
-    FAILS(gdn_objective_evaluate(objective, 1, NULL, 0, GDN_F64, WEIGHTS, w, &loss, g),
+    FAILS(gdn_objective_evaluate(objective, 1, nullptr, 0, GDN_F64, WEIGHTS, w, &loss, g),
           GDN_E_ARGUMENT, "rows is NULL");
     FAILS(gdn_objective_evaluate(objective, 1, &(size_t){7}, 0, GDN_F64, WEIGHTS, w, &loss, g),
           GDN_E_ARGUMENT, "rows[0] is 7");
-    FAILS(gdn_objective_hv(objective, 0, NULL, 0, 3, GDN_F64, WEIGHTS, w, w, &loss, g, hv),
+    FAILS(gdn_objective_hv(objective, 0, nullptr, 0, 3, GDN_F64, WEIGHTS, w, w, &loss, g, hv),
           GDN_E_ARGUMENT, "curvature 3");
-    FAILS(gdn_objective_hv(objective, 0, NULL, 0, GDN_CURVATURE_GAUSS_NEWTON, GDN_F64, WEIGHTS, w,
-                           w, &loss, g, hv),
+    FAILS(gdn_objective_hv(objective, 0, nullptr, 0, GDN_CURVATURE_GAUSS_NEWTON, GDN_F64, WEIGHTS,
+                           w, w, &loss, g, hv),
           GDN_E_ARGUMENT, "Gauss-Newton");
     HOLDS(!refused && user.calls == 0 && user.releases == 0);
-    FAILS(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F64, WEIGHTS, w, &loss, g),
+    FAILS(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F64, WEIGHTS, w, &loss, g),
           GDN_E_CALLBACK, "42");
     HOLDS(loss == 1);
     gdn_objective_destroy(objective);
@@ -71,17 +73,18 @@ TEST(segments_must_cover_the_weights_before_use) {
     FAILS(gdn_objective_add_segment(objective, "bias", 1, 2, 1), GDN_E_ARGUMENT, "1 weights left");
     FAILS(gdn_objective_add_segment(objective, new_text("%48d", 1), 1, 1, 1), GDN_E_ARGUMENT,
           "name");
-    HOLDS(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F64, WEIGHTS, quartic_point, NULL,
-                                 NULL) != GDN_OK);
+    HOLDS(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F64, WEIGHTS, quartic_point, nullptr,
+                                 nullptr) != GDN_OK);
     OK(gdn_objective_add_segment(objective, "bias", 1, 1, 1));
-    OK(gdn_objective_evaluate(objective, 0, NULL, 0, GDN_F64, WEIGHTS, quartic_point, NULL, NULL));
+    OK(gdn_objective_evaluate(objective, 0, nullptr, 0, GDN_F64, WEIGHTS, quartic_point, nullptr,
+                              nullptr));
     const char *name;
     size_t first, rows, columns;
     int32_t bias;
     OK(gdn_objective_segment(objective, 1, &name, &first, &rows, &columns, &bias));
     HOLDS(!strcmp(name, "bias") && first == 4 && rows == 1 && columns == 1 && bias == 1);
-    FAILS(gdn_objective_segment(objective, 2, NULL, NULL, NULL, NULL, NULL), GDN_E_ARGUMENT,
-          "no segment 2");
+    FAILS(gdn_objective_segment(objective, 2, nullptr, nullptr, nullptr, nullptr, nullptr),
+          GDN_E_ARGUMENT, "no segment 2");
     gdn_objective_destroy(objective);
 }
 
@@ -98,7 +101,7 @@ LOOP_TEST(hv_is_the_callbacks_or_comes_from_differences_under_one_key, 4) {
         for (size_t i = 0; i < WEIGHTS; i++)
             put(dtype, v, i, lengths[k] * ((double)i - 2.5));
         double loss;
-        OK(gdn_objective_hv(objective, 0, NULL, 5, 0, dtype, WEIGHTS, w, v, &loss, g, hv));
+        OK(gdn_objective_hv(objective, 0, nullptr, 5, 0, dtype, WEIGHTS, w, v, &loss, g, hv));
         NEAR(loss, 2 * 5.78125, 1e-13);
         NEAR(at(dtype, g, 1), -16, 1e-13);
         for (size_t i = 0; i < WEIGHTS; i++)
@@ -129,7 +132,7 @@ TEST(norms_come_one_example_at_a_time) {
 TEST(a_subset_renumbers_its_examples_and_keeps_the_whole_alive) {
     quartic user = {GDN_F64};
     gdn_objective *whole = create_quartic(&user, "examples=7"), *part, *smaller;
-    FAILS(gdn_objective_subset(whole, 0, &(size_t){0}, &part), GDN_E_ARGUMENT, "empty");
+    FAILS(gdn_objective_subset(whole, 0, &(size_t){}, &part), GDN_E_ARGUMENT, "empty");
     OK(gdn_objective_subset(whole, 3, (size_t[]){6, 1, 6}, &part));
     FAILS(gdn_objective_add_segment(whole, "late", 1, 5, 0), GDN_E_STATE, "before it is used");
     FAILS(gdn_objective_subset(part, 1, &(size_t){3}, &smaller), GDN_E_ARGUMENT, "3 examples");
@@ -138,7 +141,7 @@ TEST(a_subset_renumbers_its_examples_and_keeps_the_whole_alive) {
     gdn_objective_destroy(part);
     double loss, g[WEIGHTS], hv[WEIGHTS];
     const double *w = quartic_point;
-    OK(gdn_objective_hv(smaller, 0, NULL, 0, 0, GDN_F64, WEIGHTS, w, w, &loss, g, hv));
+    OK(gdn_objective_hv(smaller, 0, nullptr, 0, 0, GDN_F64, WEIGHTS, w, w, &loss, g, hv));
     HOLDS(loss == 4.5 * 5.78125 && g[0] == 4.5 && GET(objective, smaller, "examples") == 2);
     NEAR(hv[0], 3 * 4.5, 1e-7);
     gdn_objective_start(smaller, 0, g);

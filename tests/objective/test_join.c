@@ -16,13 +16,13 @@ static seat seats[MOST_RANKS];
 static size_t ranks;
 static pthread_barrier_t barrier;
 static void (*scenario)(binder);
-static _Thread_local seat *own_seat;
+static thread_local seat *own_seat;
 
 static gdn_status add_up(void *user, gdn_dtype dtype, size_t n, void *values) {
     seat *own = user;
     *own = (seat){own->rank, n, dtype, values};
     pthread_barrier_wait(&barrier);
-    double sums[1024] = {0};
+    double sums[1024] = {};
     for (size_t rank = 0; rank < ranks; rank++) {
         MUST(seats[rank].n == n && seats[rank].dtype == dtype && n <= COUNT(sums));
         for (size_t i = 0; i < n; i++)
@@ -35,26 +35,26 @@ static gdn_status add_up(void *user, gdn_dtype dtype, size_t n, void *values) {
 }
 
 static void bind(gdn_context *context) {
-    DO(gdn_context_set_all_reduce(context, own_seat->rank, ranks, add_up, own_seat, NULL));
+    DO(gdn_context_set_all_reduce(context, own_seat->rank, ranks, add_up, own_seat, nullptr));
 }
 
 static void *play(void *given) {
     own_seat = given;
     scenario(bind);
-    return NULL;
+    return nullptr;
 }
 
 LOOP_TEST(ranks_on_threads_stay_in_step, 2 * COUNT(scenarios)) {
     scenario = scenarios[_i / 2];
     ranks = _i % 2 ? 3 : 1;
-    pthread_barrier_init(&barrier, NULL, (unsigned)ranks);
+    pthread_barrier_init(&barrier, nullptr, (unsigned)ranks);
     pthread_t threads[MOST_RANKS];
     for (size_t rank = 0; rank < ranks; rank++) {
         seats[rank].rank = rank;
-        HOLDS(pthread_create(&threads[rank], NULL, play, &seats[rank]) == 0);
+        HOLDS(pthread_create(&threads[rank], nullptr, play, &seats[rank]) == 0);
     }
     for (size_t rank = 0; rank < ranks; rank++)
-        pthread_join(threads[rank], NULL);
+        pthread_join(threads[rank], nullptr);
 }
 
 static gdn_status broken(void *user, gdn_dtype dtype, size_t n, void *values) {
@@ -64,8 +64,8 @@ static gdn_status broken(void *user, gdn_dtype dtype, size_t n, void *values) {
 
 TEST(a_transport_that_fails_is_not_used_to_say_so) {
     int calls = 0;
-    gdn_context *context = new_context(NULL);
-    OK(gdn_context_set_all_reduce(context, 0, 2, broken, &calls, NULL));
+    gdn_context *context = new_context(nullptr);
+    OK(gdn_context_set_all_reduce(context, 0, 2, broken, &calls, nullptr));
     problem data;
     draw_problem(&data, context);
     gdn_objective *joined;
@@ -76,6 +76,6 @@ TEST(a_transport_that_fails_is_not_used_to_say_so) {
 TEST(a_join_needs_a_context) {
     int unset;
     gdn_objective *joined = (void *)&unset;
-    FAILS(gdn_objective_join(NULL, NULL, &joined), GDN_E_ARGUMENT, "context is NULL");
+    FAILS(gdn_objective_join(nullptr, nullptr, &joined), GDN_E_ARGUMENT, "context is NULL");
     HOLDS(!joined);
 }

@@ -5,7 +5,7 @@ enum { EXAMPLES = 1000, BATCH = 64 };
 
 /* The rows of an epoch, taken batch by batch from a sampler that first served epoch `before`. */
 static size_t *epoch_rows(gdn_order order, uint64_t seed, size_t before, size_t epoch) {
-    gdn_handle *owner = gdn_scratch_create(NULL);
+    gdn_handle *owner = gdn_scratch_create(nullptr);
     gdn_sampler sampler;
     gdn_request request;
     OK(gdn_sampler_open(&sampler, owner, EXAMPLES, order, seed));
@@ -23,7 +23,7 @@ static size_t *epoch_rows(gdn_order order, uint64_t seed, size_t before, size_t 
 }
 
 static double distinct(const size_t *rows) {
-    bool seen[EXAMPLES] = {0};
+    bool seen[EXAMPLES] = {};
     size_t count = 0;
     for (size_t i = 0; i < EXAMPLES; i++) {
         HOLDS(rows[i] < EXAMPLES);

@@ -1,6 +1,6 @@
 """Writes smd_reference.h: the published rule of SMD, in NumPy, on a small logistic regression.
 
-usage: smd_reference.py | clang-format > smd_reference.h
+usage: smd_reference.py | clang-format-22 > smd_reference.h
 """
 
 import numpy as np

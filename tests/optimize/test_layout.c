@@ -8,7 +8,7 @@ LOOP_TEST(many_arrays_step_as_one_does, COUNT(specs)) {
     enum { ARRAYS = COUNT(lengths), N = 79039 };
     gdn_optimizer *optimizers[2];
     for (int k = 0; k < 2; k++) {
-        optimizers[k] = make_optimizer(NULL, specs[_i], "weight_decay alpha=0.1", GDN_F64, N);
+        optimizers[k] = make_optimizer(nullptr, specs[_i], "weight_decay alpha=0.1", GDN_F64, N);
         OK(attach(optimizers[k], "l2_ball radius=2", 69990, 100));
         OK(attach(optimizers[k], "box lower=0", 2, 70010));
         OK(gdn_optimizer_group(optimizers[k], "lr_scale=0.5", 3, 70004));
@@ -18,7 +18,7 @@ LOOP_TEST(many_arrays_step_as_one_does, COUNT(specs)) {
     void *w[ARRAYS];
     const void *gs[ARRAYS], *hvs[ARRAYS];
     for (size_t a = 0, first = 0; a < ARRAYS; first += lengths[a++]) {
-        w[a] = lengths[a] ? new_copy(GDN_F64, lengths[a], flat + first) : NULL;
+        w[a] = lengths[a] ? new_copy(GDN_F64, lengths[a], flat + first) : nullptr;
         gs[a] = g + first;
         hvs[a] = hv + first;
     }
@@ -38,27 +38,28 @@ TEST(an_array_with_no_gradient_stays_as_it_is) {
     const size_t lengths[] = {2, 1};
     void *w[] = {a, b};
     gdn_optimizer *optimizer =
-        make_optimizer(NULL, "momentum lr=1 clip=1", "weight_decay alpha=0.1", GDN_F64, 3);
-    OK(gdn_optimizer_step_arrays(optimizer, GDN_F64, 2, lengths, w, (const void *[]){g, NULL},
-                                 NULL));
+        make_optimizer(nullptr, "momentum lr=1 clip=1", "weight_decay alpha=0.1", GDN_F64, 3);
+    OK(gdn_optimizer_step_arrays(optimizer, GDN_F64, 2, lengths, w, (const void *[]){g, nullptr},
+                                 nullptr));
     NEAR(a[0], 0.9 - 0.6, 1e-15);
     HOLDS(b[0] == 1 && at(GDN_F64, state_of(optimizer, "velocity"), 2) == 0);
-    FAILS(gdn_optimizer_step_arrays(optimizer, GDN_F64, 1, lengths, w, (const void *[]){g}, NULL),
-          GDN_E_ARGUMENT, "takes 3 values");
+    FAILS(
+        gdn_optimizer_step_arrays(optimizer, GDN_F64, 1, lengths, w, (const void *[]){g}, nullptr),
+        GDN_E_ARGUMENT, "takes 3 values");
     gdn_optimizer_destroy(optimizer);
 }
 
 TEST(groups_scale_and_freeze_and_later_ones_replace_earlier) {
-    double w[5] = {0};
+    double w[5] = {};
     const double g[5] = {1, 1, NAN, 1, 1};
-    gdn_optimizer *optimizer = make_optimizer(NULL, "sgd lr=1", NULL, GDN_F64, 5);
+    gdn_optimizer *optimizer = make_optimizer(nullptr, "sgd lr=1", nullptr, GDN_F64, 5);
     OK(gdn_optimizer_group(optimizer, "lr_scale=0.5", 1, 4));
     OK(gdn_optimizer_group(optimizer, "frozen=1", 2, 2));
     OK(gdn_optimizer_group(optimizer, "lr_scale=3", 3, 1));
     OK(gdn_optimizer_step(optimizer, GDN_F64, 5, w, g));
     HOLDS(same_bits(GDN_F64, 5, w, (double[]){-1, -0.5, 0, -3, -0.5}));
     NEAR(GET(optimizer, optimizer, "grad_norm"), 2, 1e-15);
-    OK(gdn_optimizer_group(optimizer, NULL, 0, 5));
+    OK(gdn_optimizer_group(optimizer, nullptr, 0, 5));
     FAILS(gdn_optimizer_step(optimizer, GDN_F64, 5, w, g), GDN_E_NONFINITE, "g[2]");
     FAILS(gdn_optimizer_group(optimizer, "frozen=1", 4, 2), GDN_E_ARGUMENT, "runs past");
     gdn_optimizer_destroy(optimizer);
@@ -66,11 +67,12 @@ TEST(groups_scale_and_freeze_and_later_ones_replace_earlier) {
 
 TEST(a_frozen_weights_gradient_is_not_read_in_a_micro_batch) {
     double w[] = {1, 1, 1, 1};
-    gdn_optimizer *optimizer = make_optimizer(NULL, "sgd lr=1", NULL, GDN_F64, 4);
+    gdn_optimizer *optimizer = make_optimizer(nullptr, "sgd lr=1", nullptr, GDN_F64, 4);
     OK(gdn_optimizer_group(optimizer, "frozen=1", 1, 2));
-    OK(gdn_optimizer_accumulate(optimizer, 1, GDN_F64, 4, (double[]){4, NAN, INFINITY, 8}, NULL));
-    OK(gdn_optimizer_accumulate(optimizer, 3, GDN_F64, 4, (double[]){0, 5, NAN, 0}, NULL));
-    FAILS(gdn_optimizer_accumulate(optimizer, 1, GDN_F64, 4, (double[]){0, 0, 0, NAN}, NULL),
+    OK(gdn_optimizer_accumulate(optimizer, 1, GDN_F64, 4, (double[]){4, NAN, INFINITY, 8},
+                                nullptr));
+    OK(gdn_optimizer_accumulate(optimizer, 3, GDN_F64, 4, (double[]){0, 5, NAN, 0}, nullptr));
+    FAILS(gdn_optimizer_accumulate(optimizer, 1, GDN_F64, 4, (double[]){0, 0, 0, NAN}, nullptr),
           GDN_E_NONFINITE, "g[0] is NaN, counting from value 3");
     OK(gdn_optimizer_step_accumulated(optimizer, GDN_F64, 4, w));
     HOLDS(w[0] == 0 && w[1] == 1 && w[2] == 1 && w[3] == -1);
@@ -79,8 +81,8 @@ TEST(a_frozen_weights_gradient_is_not_read_in_a_micro_batch) {
 
 TEST(regularizers_act_on_their_ranges_and_can_be_changed) {
     double w[4] = {1, 1, 1, 1}, penalty;
-    const double g[4] = {0};
-    gdn_optimizer *optimizer = make_optimizer(NULL, "sgd lr=1", NULL, GDN_F64, 4);
+    const double g[4] = {};
+    gdn_optimizer *optimizer = make_optimizer(nullptr, "sgd lr=1", nullptr, GDN_F64, 4);
     OK(attach(optimizer, "l2 alpha=0.5", 0, 1));
     OK(attach(optimizer, "l2 alpha=0.125", 2, 2));
     FAILS(attach(optimizer, "l2 alpha=0.5", 1, 2), GDN_E_STATE, "weight 2 already has l2");
@@ -102,8 +104,8 @@ TEST(regularizers_act_on_their_ranges_and_can_be_changed) {
 
 LOOP_TEST(unequal_micro_batches_step_as_their_whole_does, COUNT(specs)) {
     enum { N = 37 };
-    gdn_optimizer *whole = make_optimizer(NULL, specs[_i], NULL, GDN_F64, N);
-    gdn_optimizer *parts = make_optimizer(NULL, specs[_i], NULL, GDN_F64, N);
+    gdn_optimizer *whole = make_optimizer(nullptr, specs[_i], nullptr, GDN_F64, N);
+    gdn_optimizer *parts = make_optimizer(nullptr, specs[_i], nullptr, GDN_F64, N);
     double *expected = new_normal(GDN_F64, N, 1), *w = new_normal(GDN_F64, N, 1), mean[N];
     for (int step = 0; step < 4; step++) {
         double *a = new_normal(GDN_F64, N, 10 + step), *b = new_normal(GDN_F64, N, 20 + step);
@@ -111,7 +113,7 @@ LOOP_TEST(unequal_micro_batches_step_as_their_whole_does, COUNT(specs)) {
             mean[i] = (5 * a[i] + (i < 30 ? 2 * b[i] : 0)) / 7;
         OK(gdn_optimizer_step_hv(whole, GDN_F64, N, expected, mean, mean));
 
-        const void *second[] = {b, NULL};
+        const void *second[] = {b, nullptr};
         OK(gdn_optimizer_accumulate(parts, 5, GDN_F64, N, a, a));
         a[3] = NAN;
         FAILS(gdn_optimizer_accumulate(parts, 5, GDN_F64, N, a, a), GDN_E_NONFINITE, "g[3] is NaN");

@@ -24,8 +24,8 @@ static void regularize(gdn_context *context, gdn_optimizer *optimizer, const cha
     gdn_regularizer *regularizer;
     PERSIST(gdn_regularizer_create(context, spec, &regularizer));
     if (strcmp(spec, "box") == 0)
-        PERSIST(
-            gdn_regularizer_set_bounds(regularizer, GDN_F64, count, NULL, (double[N]){0.1, 0.2}));
+        PERSIST(gdn_regularizer_set_bounds(regularizer, GDN_F64, count, nullptr,
+                                           (double[N]){0.1, 0.2}));
     PERSIST(gdn_optimizer_regularize(optimizer, regularizer, first, count));
     gdn_regularizer_destroy(regularizer);
 }
@@ -72,7 +72,7 @@ static void use_the_other_regularizers(gdn_context *context, const char *spec, c
     gdn_stop stop;
     PERSIST(gdn_dropout_create(context, "p=0.3", &dropout));
     PERSIST(gdn_augment_create(context, spec, &augment));
-    PERSIST(gdn_early_stop_create(context, NULL, GDN_F64, N, &early_stop));
+    PERSIST(gdn_early_stop_create(context, nullptr, GDN_F64, N, &early_stop));
     NEEDS_NO_MEMORY(gdn_augment_apply(augment, 1, GDN_F64, 2, N / 2, g, w));
     NEEDS_NO_MEMORY(gdn_early_stop_update(early_stop, 1, GDN_F64, N, w, &stop));
     NEEDS_NO_MEMORY(gdn_early_stop_restore(early_stop, GDN_F64, N, w));
@@ -96,7 +96,7 @@ static const struct {
 
 LOOP_TEST(an_array_call_that_finds_no_memory_can_be_made_again, COUNT(jobs)) {
     const double *g = new_normal(GDN_F64, GROWN, 1);
-    const double *untroubled = NULL;
+    const double *untroubled = nullptr;
     for (size_t failing = 0; failing <= book.requests; failing++) {
         book = (ration){.failing = failing};
         gdn_context *context = rationed_context(&book);

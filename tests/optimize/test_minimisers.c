@@ -42,7 +42,7 @@ LOOP_TEST(every_rule_reaches_the_same_minimiser, COUNT(problems)) {
     for (size_t r = 0; r < COUNT(rules); r++) {
         /* The last stretch has a small rate, since the promise is to within O(lr). */
         const char *spec = new_text("%s schedule=linear period=%d floor=0.02", rules[r], STEPS / 2);
-        gdn_optimizer *optimizer = make_optimizer(NULL, strstr(spec, "smd") ? rules[r] : spec,
+        gdn_optimizer *optimizer = make_optimizer(nullptr, strstr(spec, "smd") ? rules[r] : spec,
                                                   problems[_i].regularizers, GDN_F64, N);
         double w[N] = {0.5, -0.5, 0.5, 0.1}, g[N];
         for (int step = 0; step < STEPS; step++) {
@@ -113,7 +113,7 @@ LOOP_TEST(constraints_hold_after_every_step_of_very_unequal_rates, variant_count
 TEST(a_ball_shrinks_only_what_is_not_frozen) {
     double w[] = {3, 8};
     const double g[] = {0, 0};
-    gdn_optimizer *optimizer = make_optimizer(NULL, "sgd", "l2_ball radius=5", GDN_F64, 2);
+    gdn_optimizer *optimizer = make_optimizer(nullptr, "sgd", "l2_ball radius=5", GDN_F64, 2);
     OK(gdn_optimizer_group(optimizer, "frozen=1", 0, 1));
     OK(gdn_optimizer_step(optimizer, GDN_F64, 2, w, g));
     HOLDS(w[0] == 3);
@@ -144,7 +144,7 @@ LOOP_TEST(projections_are_exact_for_any_shape_and_spread_of_steps, variant_count
                                     columns ? "column" : "row");
         for (int held = 0; held < 2; held++) {
             gdn_optimizer *optimizer =
-                make_optimizer(v.context, "adagrad eps=1e-30", held ? term : NULL, v.dtype, n);
+                make_optimizer(v.context, "adagrad eps=1e-30", held ? term : nullptr, v.dtype, n);
             OK(gdn_optimizer_step(optimizer, v.dtype, n, held ? w : z, g));
             gdn_optimizer_destroy(optimizer);
         }

@@ -34,7 +34,7 @@ LOOP_TEST(rules_agree_with_their_peers, variant_count()) {
 
 LOOP_TEST(schedules_agree_with_their_peers, COUNT(schedules)) {
     gdn_optimizer *optimizer =
-        make_optimizer(NULL, new_text("sgd lr=2 %s", schedules[_i].spec), NULL, GDN_F64, 1);
+        make_optimizer(nullptr, new_text("sgd lr=2 %s", schedules[_i].spec), nullptr, GDN_F64, 1);
     for (int step = 0; step < STEPS; step++) {
         double w = 0;
         const double lr = GET(optimizer, optimizer, "lr_effective"), g = -1;
@@ -50,9 +50,9 @@ LOOP_TEST(schedules_agree_with_their_peers, COUNT(schedules)) {
 
 TEST(a_schedule_needs_its_period) {
     gdn_optimizer *optimizer;
-    FAILS(gdn_optimizer_create(NULL, "adam schedule=cosine", GDN_F32, 1, &optimizer),
+    FAILS(gdn_optimizer_create(nullptr, "adam schedule=cosine", GDN_F32, 1, &optimizer),
           GDN_E_ARGUMENT, "period=");
-    optimizer = make_optimizer(NULL, "adam schedule=cosine period=10", NULL, GDN_F32, 1);
+    optimizer = make_optimizer(nullptr, "adam schedule=cosine period=10", nullptr, GDN_F32, 1);
     FAILS(gdn_optimizer_set(optimizer, "period", 0), GDN_E_ARGUMENT, "period=");
     NEAR(GET(optimizer, optimizer, "period"), 10, 0);
     FAILS(gdn_optimizer_observe(optimizer, 1), GDN_E_STATE, "plateau");

@@ -50,7 +50,7 @@ static void read_back(run *r) {
 
 static void descend(run *r, problem *derivatives, int steps) {
     for (read_back(r); steps > 0; steps--, r->t++, read_back(r)) {
-        double g[MOST] = {0}, hv[MOST] = {0};
+        double g[MOST] = {}, hv[MOST] = {};
         derivatives(r, g, hv);
         for (size_t i = 0; i < r->n; i++) {
             put(r->dtype, r->g, i, r->scale * g[i]);
@@ -80,7 +80,7 @@ static double dot(size_t n, const double *a, const double *b) {
 
 /* The problem of smd_reference.py. */
 static void logistic(run *r, double *g, double *hv) {
-    double x[MOST];
+    double x[MOST] = {};
     for (int i = 0; i < (int)r->n; i++)
         x[i] = sin(0.7 * (r->t % 23) * (i + 1) + i) + 0.2 * cos(i);
     const double p = 1 / (1 + exp(dot(r->n, x, r->w))), along = dot(r->n, x, r->v);
@@ -214,20 +214,20 @@ LOOP_TEST(a_condition_number_of_a_million_is_solved_from_every_rate, COUNT(rates
         w[i] = cos(i);
     run r = start_at_rate(_i, MOST, w);
     descend(&r, stiff_bowl, 1000);
-    settles_at(&r, (double[MOST]){0}, 1e-6);
+    settles_at(&r, (double[MOST]){}, 1e-6);
 }
 
 LOOP_TEST(weights_with_no_gradient_yet_do_not_stop_the_others, COUNT(rates)) {
     double expected[10];
     for (int i = 0; i < 10; i++)
         expected[i] = (10 - i) / 11.0;
-    run r = start_at_rate(_i, 10, NULL);
+    run r = start_at_rate(_i, 10, nullptr);
     descend(&r, chain, 1500);
     settles_at(&r, expected, 1e-4);
 }
 
 LOOP_TEST(unscaled_inputs_are_fitted_online_from_every_rate, COUNT(rates)) {
-    run r = start_at_rate(_i, 7, NULL);
+    run r = start_at_rate(_i, 7, nullptr);
     descend(&r, unscaled_regression, 10000);
     for (size_t i = 0; i < r.n; i++)
         NEAR(r.w[i] * input_size(i), 1, 0.05);
@@ -236,7 +236,7 @@ LOOP_TEST(unscaled_inputs_are_fitted_online_from_every_rate, COUNT(rates)) {
 
 /* The mean of 4,000 draws has a standard error of 0.016. */
 LOOP_TEST(noise_is_averaged_away_from_every_rate, COUNT(rates)) {
-    run r = start_at_rate(_i, MOST, NULL);
+    run r = start_at_rate(_i, MOST, nullptr);
     descend(&r, noisy_bowl, 4000);
     double squares = 0;
     for (size_t i = 0; i < MOST; i++)
@@ -247,10 +247,10 @@ LOOP_TEST(noise_is_averaged_away_from_every_rate, COUNT(rates)) {
 
 LOOP_TEST(the_scale_of_the_loss_does_not_matter, variant_count()) {
     const variant on = variant_at(_i);
-    run plain = start(on, "smd", REFERENCE_N, NULL);
+    run plain = start(on, "smd", REFERENCE_N, nullptr);
     descend(&plain, logistic, 200);
     for (int power = -20; power <= 20; power += 40) {
-        run scaled = start(on, "smd", REFERENCE_N, NULL);
+        run scaled = start(on, "smd", REFERENCE_N, nullptr);
         scaled.scale = ldexp(1, power);
         descend(&scaled, logistic, 200);
         settles_at(&scaled, plain.w, 1000 * on.epsilon);
@@ -283,7 +283,8 @@ LOOP_TEST(each_regularizer_settles_at_its_minimiser, COUNT(rates)) {
 }
 
 LOOP_TEST(the_published_rule_settles_there_too, COUNT(regularized)) {
-    run r = start(variant_at(_i % variant_count()), "smd normalize=0 guard=0 lambda=0.9", 2, NULL);
+    run r =
+        start(variant_at(_i % variant_count()), "smd normalize=0 guard=0 lambda=0.9", 2, nullptr);
     OK(attach(r.optimizer, regularized[_i].spec, 0, 2));
     descend(&r, regularized[_i].derivatives, 1000);
     settles_at(&r, regularized[_i].minimiser, 1e-5);
@@ -291,7 +292,7 @@ LOOP_TEST(the_published_rule_settles_there_too, COUNT(regularized)) {
 
 /* At these minimisers g is far from 0, so gains that followed g alone would never come down. */
 LOOP_TEST(gains_come_down_under_a_penalty_or_a_constraint, 4) {
-    run r = start_at_rate(_i + 3, 2, NULL);
+    run r = start_at_rate(_i + 3, 2, nullptr);
     OK(attach(r.optimizer, regularized[_i].spec, 0, 2));
     descend(&r, noisy_bowl, 5000);
     HOLDS(gain(&r, 0) < 0.02);
@@ -318,7 +319,7 @@ TEST(weight_decay_goes_by_lr_and_not_by_the_gain) {
 }
 
 LOOP_TEST(a_gain_is_the_step_per_unit_of_gradient, variant_count()) {
-    run r = start(variant_at(_i), "smd lr=0.01", 2, NULL);
+    run r = start(variant_at(_i), "smd lr=0.01", 2, nullptr);
     NEAR(gain(&r, 0), 0.01, 1e-9);
     descend(&r, tilted_bowl, 5);
     const run before = r;
@@ -341,14 +342,14 @@ LOOP_TEST(the_first_call_only_sets_v_and_the_first_move_is_guarded, 2) {
 }
 
 TEST(without_the_guard_the_first_call_moves_by_lr) {
-    run r = start(variant_at(0), "smd lr=0.25 guard=0", 2, NULL);
+    run r = start(variant_at(0), "smd lr=0.25 guard=0", 2, nullptr);
     descend(&r, bowl, 1);
     settles_at(&r, (double[]){0.25, 0.25}, 1e-6);
 }
 
 /* With g = h = 0, v only decays. */
 TEST(the_horizon_of_v_grows_in_a_long_run) {
-    run r = start((variant){.dtype = GDN_F64}, "smd", 1, NULL);
+    run r = start((variant){.dtype = GDN_F64}, "smd", 1, nullptr);
     descend(&r, bowl, 1);
     r.scale = 0;
     descend(&r, bowl, 3999);
@@ -359,7 +360,7 @@ TEST(the_horizon_of_v_grows_in_a_long_run) {
 }
 
 TEST(a_sudden_rise_of_lr_is_guarded) {
-    run r = start(variant_at(0), "smd", 2, NULL);
+    run r = start(variant_at(0), "smd", 2, nullptr);
     descend(&r, tilted_bowl, 10);
     OK(gdn_optimizer_set(r.optimizer, "lr", 1000));
     for (int t = 0; t < 300; t++) {
@@ -370,7 +371,7 @@ TEST(a_sudden_rise_of_lr_is_guarded) {
 }
 
 TEST(gains_do_not_wind_up_while_lr_is_zero) {
-    run r = start(variant_at(0), "smd lr=0.01", 2, NULL);
+    run r = start(variant_at(0), "smd lr=0.01", 2, nullptr);
     descend(&r, bowl, 10);
     const run before = r;
     const double old = gain(&r, 0);
@@ -382,7 +383,7 @@ TEST(gains_do_not_wind_up_while_lr_is_zero) {
 }
 
 LOOP_TEST(with_no_curvature_the_first_move_is_at_most_about_one, COUNT(rates)) {
-    run r = start_at_rate(_i, 2, NULL);
+    run r = start_at_rate(_i, 2, nullptr);
     while (r.w[0] == 0 && r.t < 10)
         descend(&r, kink, 1);
     HOLDS(r.w[0] > 0 && r.w[0] < 2);
@@ -391,7 +392,7 @@ LOOP_TEST(with_no_curvature_the_first_move_is_at_most_about_one, COUNT(rates)) {
 }
 
 LOOP_TEST(a_loss_with_no_minimum_stays_finite, 2) {
-    run r = start(variant_at(_i), "smd mu=1", 2, NULL);
+    run r = start(variant_at(_i), "smd mu=1", 2, nullptr);
     descend(&r, slope, 3000);
     HOLDS(r.w[0] < -1e10 && isfinite(r.w[0]) && isfinite(gain(&r, 0)));
     gdn_optimizer_destroy(r.optimizer);
@@ -399,7 +400,7 @@ LOOP_TEST(a_loss_with_no_minimum_stays_finite, 2) {
 
 TEST(sums_that_overflow_are_refused_and_change_nothing) {
     const variant on = {.dtype = GDN_F32};
-    run r = start(on, "smd", 2, NULL), twin = start(on, "smd", 2, NULL);
+    run r = start(on, "smd", 2, nullptr), twin = start(on, "smd", 2, nullptr);
     r.scale = twin.scale = 1e-6;
     descend(&r, bowl, 3);
     const float hv[] = {1e19F, 1e19F};
@@ -426,11 +427,11 @@ static gdn_status rosenbrock_function(void *user, size_t n, const void *w, doubl
 LOOP_TEST(a_gradient_callback_is_enough, 2) {
     run r = start(variant_at(_i), "smd", 2, (double[]){-1.2, 1});
     gdn_objective *objective;
-    OK(gdn_objective_create_function(NULL, NULL, r.dtype, 2, rosenbrock_function, &r.dtype, NULL,
-                                     &objective));
+    OK(gdn_objective_create_function(nullptr, nullptr, r.dtype, 2, rosenbrock_function, &r.dtype,
+                                     nullptr, &objective));
     for (int t = 0; t < 10000; t++) {
         double loss;
-        OK(gdn_objective_hv(objective, 0, NULL, 0, GDN_CURVATURE_DEFAULT, r.dtype, 2, r.weights,
+        OK(gdn_objective_hv(objective, 0, nullptr, 0, GDN_CURVATURE_DEFAULT, r.dtype, 2, r.weights,
                             r.direction, &loss, r.g, r.hv));
         OK(gdn_optimizer_step_hv(r.optimizer, r.dtype, 2, r.weights, r.g, r.hv));
         read_back(&r);
@@ -445,9 +446,9 @@ LOOP_TEST(lazy_sparse_steps_find_the_penalised_minimiser, 2 * COUNT(rates)) {
     static const size_t turns[] = {0, 1, 0, 2, 0, 1, 0, 3};
     static const double shares[] = {0.5, 0.25, 0.125, 0.125}, alpha = 0.01;
     const bool l1 = _i % 2;
-    double w[4] = {0};
+    double w[4] = {};
     gdn_optimizer *optimizer;
-    OK(gdn_optimizer_create(NULL, new_text("smd sparse=lazy lr=%g", rates[_i / 2]), GDN_F64, 4,
+    OK(gdn_optimizer_create(nullptr, new_text("smd sparse=lazy lr=%g", rates[_i / 2]), GDN_F64, 4,
                             &optimizer));
     OK(attach(optimizer, new_text("%s alpha=%g", l1 ? "l1" : "l2", alpha), 0, 4));
     OK(gdn_optimizer_hold(optimizer, 1, GDN_F64, 4, w));

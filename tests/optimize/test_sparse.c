@@ -76,13 +76,13 @@ LOOP_TEST(exact_sparse_steps_give_the_dense_result, variant_count()) {
 
 static gdn_optimizer *holding(const char *spec, const char *regularizers, size_t n,
                               const double *w) {
-    gdn_optimizer *optimizer = make_optimizer(NULL, spec, regularizers, GDN_F64, n);
+    gdn_optimizer *optimizer = make_optimizer(nullptr, spec, regularizers, GDN_F64, n);
     OK(gdn_optimizer_hold(optimizer, 1, GDN_F64, n, w));
     return optimizer;
 }
 
 static void step_one(gdn_optimizer *optimizer, size_t row, double g) {
-    OK(gdn_optimizer_step_sparse(optimizer, 1, &row, GDN_F64, 1, &g, NULL));
+    OK(gdn_optimizer_step_sparse(optimizer, 1, &row, GDN_F64, 1, &g, nullptr));
 }
 
 static double weight(const gdn_optimizer *optimizer, size_t row) {
@@ -95,13 +95,13 @@ TEST(an_idle_weight_is_read_caught_up) {
     gdn_optimizer *optimizer = holding("sgd lr=1", "weight_decay alpha=0.1", 2, (double[]){1, 1});
     step_one(optimizer, 0, 1);
     step_one(optimizer, 0, 1);
-    OK(gdn_optimizer_step_sparse(optimizer, 0, NULL, GDN_F64, 0, NULL, NULL));
+    OK(gdn_optimizer_step_sparse(optimizer, 0, nullptr, GDN_F64, 0, nullptr, nullptr));
     NEAR(weight(optimizer, 1), 0.729, 1e-15);
     gdn_optimizer_destroy(optimizer);
 }
 
 TEST(lazy_state_stands_still) {
-    gdn_optimizer *optimizer = holding("adam lr=0.1 sparse=lazy", NULL, 2, (double[]){1, 1});
+    gdn_optimizer *optimizer = holding("adam lr=0.1 sparse=lazy", nullptr, 2, (double[]){1, 1});
     step_one(optimizer, 1, 2);
     const double moved = weight(optimizer, 1);
     for (int step = 0; step < 5; step++)
@@ -139,10 +139,11 @@ LOOP_TEST(lazy_rows_of_any_width_are_charged_for_their_own_idle_steps, variant_c
             for (size_t r = 0; r < MANY; r++)
                 if (step + r % FEW < FEW - 1 || step == FEW - 1)
                     rows[count++] = r;
-            OK(gdn_optimizer_step_sparse(optimizer, count, rows, v.dtype, count * width, g, NULL));
+            OK(gdn_optimizer_step_sparse(optimizer, count, rows, v.dtype, count * width, g,
+                                         nullptr));
         }
         void *w = new_zeros(v.dtype, n);
-        OK(gdn_optimizer_read_rows(optimizer, "weights", MANY, NULL, v.dtype, n, w));
+        OK(gdn_optimizer_read_rows(optimizer, "weights", MANY, nullptr, v.dtype, n, w));
         for (size_t i = 0; i < n; i++) {
             const size_t idle = i / width % FEW;
             double size = fabs(at(v.dtype, start, i));
@@ -165,8 +166,8 @@ TEST(held_weights_and_what_they_owe_follow_their_rows) {
         OK(gdn_optimizer_remap(optimizer, 0, 1, 2, 3, (int64_t[]){1, -1, 0}));
         NEAR(weight(optimizer, 1), 0, 0);
         OK(gdn_optimizer_write_state(optimizer, "weights", 1, GDN_F64, 1, (double[]){4}));
-        OK(gdn_optimizer_step_sparse(optimizer, 3, (size_t[]){0, 1, 2}, GDN_F64, 3, (double[3]){0},
-                                     NULL));
+        OK(gdn_optimizer_step_sparse(optimizer, 3, (size_t[]){0, 1, 2}, GDN_F64, 3, (double[3]){},
+                                     nullptr));
         HOLDS(
             same_bits(GDN_F64, 3, state_of(optimizer, "weights"), (double[]){1.625, 3.875, 0.625}));
         gdn_optimizer_destroy(optimizer);
@@ -200,12 +201,12 @@ TEST(what_a_mode_cannot_honour_is_refused) {
         {"sgd sparse=lazy", "group_l1 width=2", "choose sparse=dense"},
         {"sgd", "group_l1 width=2;l1", "cannot both"},
     };
-    double w[4] = {0};
+    double w[4] = {};
     for (size_t i = 0; i < COUNT(refused); i++) {
         gdn_optimizer *optimizer =
-            make_optimizer(NULL, refused[i].spec, refused[i].regularizers, GDN_F64, 4);
+            make_optimizer(nullptr, refused[i].spec, refused[i].regularizers, GDN_F64, 4);
         FAILS(gdn_optimizer_hold(optimizer, 2, GDN_F64, 4, w), GDN_E_STATE, refused[i].words);
-        OK(gdn_optimizer_step(optimizer, GDN_F64, 4, w, (double[4]){0}));
+        OK(gdn_optimizer_step(optimizer, GDN_F64, 4, w, (double[4]){}));
         gdn_optimizer_destroy(optimizer);
     }
 }
@@ -213,24 +214,24 @@ TEST(what_a_mode_cannot_honour_is_refused) {
 TEST(a_bad_sparse_call_changes_nothing) {
     double w[4] = {1, 2, 3, 4};
     const double g[2] = {1, NAN};
-    gdn_optimizer *optimizer = make_optimizer(NULL, "sgd", "l2 alpha=1", GDN_F64, 4);
-    FAILS(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){0}, GDN_F64, 2, g, NULL), GDN_E_STATE,
-          "gdn_optimizer_hold");
+    gdn_optimizer *optimizer = make_optimizer(nullptr, "sgd", "l2 alpha=1", GDN_F64, 4);
+    FAILS(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){0}, GDN_F64, 2, g, nullptr),
+          GDN_E_STATE, "gdn_optimizer_hold");
     FAILS(gdn_optimizer_hold(optimizer, 3, GDN_F64, 4, w), GDN_E_ARGUMENT, "whole rows of 3");
     OK(gdn_optimizer_hold(optimizer, 2, GDN_F64, 4, w));
     FAILS(gdn_optimizer_step(optimizer, GDN_F64, 4, w, w), GDN_E_STATE, "holds its weights");
-    FAILS(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){2}, GDN_F64, 2, g, NULL),
+    FAILS(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){2}, GDN_F64, 2, g, nullptr),
           GDN_E_ARGUMENT, "rows[0] is 2");
-    FAILS(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){1}, GDN_F64, 1, g, NULL),
+    FAILS(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){1}, GDN_F64, 1, g, nullptr),
           GDN_E_ARGUMENT, "takes 2 values");
-    FAILS(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){1}, GDN_F64, 2, g, NULL),
+    FAILS(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){1}, GDN_F64, 2, g, nullptr),
           GDN_E_NONFINITE, "g[3] is NaN");
     FAILS(attach(optimizer, "l1", 1, 2), GDN_E_ARGUMENT, "cuts through");
     FAILS(attach(optimizer, "l1_ball", 0, 4), GDN_E_STATE, "sparse=dense");
     OK(attach(optimizer, "box upper=9", 0, 4));
     OK(gdn_optimizer_set(optimizer, "box.lower", 1));
-    FAILS(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){1}, GDN_F64, 2, w, NULL), GDN_E_STATE,
-          "sparse=dense");
+    FAILS(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){1}, GDN_F64, 2, w, nullptr),
+          GDN_E_STATE, "sparse=dense");
     HOLDS(same_bits(GDN_F64, 4, state_of(optimizer, "weights"), w));
     gdn_optimizer_destroy(optimizer);
 }

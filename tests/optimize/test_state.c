@@ -2,9 +2,9 @@
 #include "support/optimizers.h"
 
 TEST(state_is_listed_read_written_and_reset_by_name) {
-    double w[3] = {0}, values[2] = {5, 6};
+    double w[3] = {}, values[2] = {5, 6};
     const double g[3] = {1, 2, 3};
-    gdn_optimizer *adam = make_optimizer(NULL, "adam average=ema", NULL, GDN_F64, 3);
+    gdn_optimizer *adam = make_optimizer(nullptr, "adam average=ema", nullptr, GDN_F64, 3);
     const char *names[] = {"m", "v", "average"};
     for (size_t i = 0; i < COUNT(names); i++)
         ck_assert_str_eq(gdn_optimizer_state_name(adam, i), names[i]);
@@ -25,7 +25,7 @@ TEST(state_is_listed_read_written_and_reset_by_name) {
     FAILS(gdn_optimizer_write_state(adam, "m", 0, GDN_F64, 1, (double[]){NAN}), GDN_E_NONFINITE,
           "NaN");
 
-    OK(gdn_optimizer_reset_state(adam, NULL, 0, 1));
+    OK(gdn_optimizer_reset_state(adam, nullptr, 0, 1));
     HOLDS(at(GDN_F64, state_of(adam, "v"), 0) == 0 && at(GDN_F64, state_of(adam, "v"), 1) > 0);
     OK(gdn_optimizer_step(adam, GDN_F64, 3, w, g));
     const double *average = state_of(adam, "average");
@@ -34,11 +34,12 @@ TEST(state_is_listed_read_written_and_reset_by_name) {
 }
 
 TEST(gains_are_read_and_written_as_rates) {
-    gdn_optimizer *smd = make_optimizer(NULL, "smd lr=0.25 normalize=0 guard=0", NULL, GDN_F64, 2);
+    gdn_optimizer *smd =
+        make_optimizer(nullptr, "smd lr=0.25 normalize=0 guard=0", nullptr, GDN_F64, 2);
     OK(gdn_optimizer_group(smd, "lr_scale=2", 1, 1));
     HOLDS(same_bits(GDN_F64, 2, state_of(smd, "gain"), (double[]){0.25, 0.5}));
     OK(gdn_optimizer_write_state(smd, "gain", 0, GDN_F64, 2, (double[]){2, 4}));
-    double w[2] = {0};
+    double w[2] = {};
     OK(step_on(smd, w, (double[]){1, 1}));
     HOLDS(w[0] == -2 && w[1] == -4);
     OK(gdn_optimizer_set(smd, "lr", 0));
@@ -48,9 +49,9 @@ TEST(gains_are_read_and_written_as_rates) {
 }
 
 /* One weight, a table of three rows of two, and one more weight. */
-static gdn_optimizer *table_optimizer(void) {
+static gdn_optimizer *table_optimizer() {
     gdn_optimizer *optimizer =
-        make_optimizer(NULL, "adagrad lr=1 initial_sum=9", "weight_decay alpha=0", GDN_F64, 8);
+        make_optimizer(nullptr, "adagrad lr=1 initial_sum=9", "weight_decay alpha=0", GDN_F64, 8);
     OK(attach(optimizer, "max_norm radius=100 width=2", 1, 6));
     OK(attach(optimizer, "box lower=-0.5", 7, 1));
     OK(gdn_optimizer_group(optimizer, "lr_scale=2", 1, 6));

@@ -14,7 +14,7 @@ static const char *const every_rule[] = {"sgd",
 
 /* One step on a single float64 weight. */
 static double stepped(const char *spec, const char *regularizer, double w, double g) {
-    gdn_optimizer *optimizer = make_optimizer(NULL, spec, regularizer, GDN_F64, 1);
+    gdn_optimizer *optimizer = make_optimizer(nullptr, spec, regularizer, GDN_F64, 1);
     OK(gdn_optimizer_step(optimizer, GDN_F64, 1, &w, &g));
     gdn_optimizer_destroy(optimizer);
     return w;
@@ -26,7 +26,7 @@ TEST(l2_passes_through_adam_and_weight_decay_does_not) {
 }
 
 TEST(eps_is_added_after_the_root) {
-    NEAR(stepped("adam lr=1", NULL, 0, 1e-8), -0.5, 1e-12);
+    NEAR(stepped("adam lr=1", nullptr, 0, 1e-8), -0.5, 1e-12);
 }
 
 TEST(lr_may_be_zero) {
@@ -36,7 +36,7 @@ TEST(lr_may_be_zero) {
 TEST(l1_reaches_zero_and_stays) {
     double w[] = {0.05, -0.5};
     const double g[] = {0, 0};
-    gdn_optimizer *optimizer = make_optimizer(NULL, "sgd lr=0.1", "l1 alpha=1", GDN_F64, 2);
+    gdn_optimizer *optimizer = make_optimizer(nullptr, "sgd lr=0.1", "l1 alpha=1", GDN_F64, 2);
     OK(gdn_optimizer_step(optimizer, GDN_F64, 2, w, g));
     HOLDS(w[0] == 0 && w[1] == -0.4);
     OK(gdn_optimizer_step(optimizer, GDN_F64, 2, w, g));
@@ -82,7 +82,7 @@ LOOP_TEST(a_bad_gradient_changes_nothing, variant_count()) {
 TEST(smd_needs_a_finite_hv) {
     float w[2] = {1, 1};
     const float g[2] = {1, 1}, hv[2] = {0, NAN};
-    gdn_optimizer *smd = make_optimizer(NULL, "smd", NULL, GDN_F32, 2);
+    gdn_optimizer *smd = make_optimizer(nullptr, "smd", nullptr, GDN_F32, 2);
     FAILS(gdn_optimizer_step(smd, GDN_F32, 2, w, g), GDN_E_STATE, "gdn_optimizer_step_hv");
     FAILS(gdn_optimizer_step_hv(smd, GDN_F32, 2, w, g, hv), GDN_E_NONFINITE, "hv[1] is NaN");
     HOLDS(w[0] == 1 && GET(optimizer, smd, "step") == 0);
@@ -95,7 +95,7 @@ LOOP_TEST(clipping_survives_squares_that_overflow, variant_count()) {
     void *w = new_zeros(v.dtype, 100), *g = new_zeros(v.dtype, 100);
     for (size_t i = 0; i < 100; i++)
         put(v.dtype, g, i, huge);
-    gdn_optimizer *optimizer = make_optimizer(v.context, "sgd lr=1 clip=1", NULL, v.dtype, 100);
+    gdn_optimizer *optimizer = make_optimizer(v.context, "sgd lr=1 clip=1", nullptr, v.dtype, 100);
     OK(gdn_optimizer_step(optimizer, v.dtype, 100, w, g));
     for (size_t i = 0; i < 100; i++)
         NEAR(at(v.dtype, w, i), -0.1, v.epsilon);
@@ -138,7 +138,7 @@ LOOP_TEST(a_penalty_that_overshoots_is_stopped_while_the_weights_are_finite, var
             OK(gdn_optimizer_hold(sgd, 1, v.dtype, 2, w));
         gdn_status status = GDN_OK;
         for (int step = 0; step < 400 && status == GDN_OK; step++)
-            status = held ? gdn_optimizer_step_sparse(sgd, 1, &(size_t){0}, v.dtype, 1, g, NULL)
+            status = held ? gdn_optimizer_step_sparse(sgd, 1, &(size_t){}, v.dtype, 1, g, nullptr)
                           : gdn_optimizer_step(sgd, v.dtype, 2, w, g);
         FAILS(status, GDN_E_NONFINITE, "lr times alpha at 11");
         const double last = at(v.dtype, held ? state_of(sgd, "weights") : w, 1);
@@ -148,9 +148,9 @@ LOOP_TEST(a_penalty_that_overshoots_is_stopped_while_the_weights_are_finite, var
 }
 
 TEST(a_gradient_too_large_to_use_is_refused) {
-    float w[100] = {0}, g[100] = {1, 3e19F};
-    gdn_optimizer *adam = make_optimizer(NULL, "adam", NULL, GDN_F32, 100);
-    gdn_optimizer *sgd = make_optimizer(NULL, "sgd lr=1e20", NULL, GDN_F32, 100);
+    float w[100] = {}, g[100] = {1, 3e19F};
+    gdn_optimizer *adam = make_optimizer(nullptr, "adam", nullptr, GDN_F32, 100);
+    gdn_optimizer *sgd = make_optimizer(nullptr, "sgd lr=1e20", nullptr, GDN_F32, 100);
     FAILS(gdn_optimizer_step(adam, GDN_F32, 100, w, g), GDN_E_NONFINITE,
           "g[1] is 3e+19, too large");
     FAILS(gdn_optimizer_step(sgd, GDN_F32, 100, w, g), GDN_E_NONFINITE, "too large for sgd");
@@ -170,7 +170,7 @@ TEST(a_gradient_too_large_to_use_is_refused) {
 LOOP_TEST(state_never_turns_subnormal_and_flags_are_left_alone, COUNT(every_rule) - 1) {
     float w = 1, g = 1, value;
     gdn_optimizer *optimizer = make_optimizer(
-        NULL, new_text("%s schedule=cosine period=7777", every_rule[_i]), NULL, GDN_F32, 1);
+        nullptr, new_text("%s schedule=cosine period=7777", every_rule[_i]), nullptr, GDN_F32, 1);
     for (int step = 0; step <= 3000; step++, g = 0) {
         const int flags = step % 2 ? FE_DIVBYZERO : 0;
         feclearexcept(FE_ALL_EXCEPT);
@@ -189,15 +189,15 @@ LOOP_TEST(state_never_turns_subnormal_and_flags_are_left_alone, COUNT(every_rule
 }
 
 TEST(mismatched_arrays_are_refused_by_name) {
-    double w[3] = {0};
-    gdn_optimizer *optimizer = make_optimizer(NULL, "adam", NULL, GDN_F32, 3);
+    double w[3] = {};
+    gdn_optimizer *optimizer = make_optimizer(nullptr, "adam", nullptr, GDN_F32, 3);
     FAILS(gdn_optimizer_step(optimizer, GDN_F64, 3, w, w), GDN_E_ARGUMENT,
           "3 values of float32, but was given 3 of float64");
     FAILS(gdn_optimizer_step(optimizer, GDN_F32, 2, w, w), GDN_E_ARGUMENT,
           "3 values of float32, but was given 2");
-    FAILS(gdn_optimizer_step(optimizer, GDN_F32, 3, NULL, w), GDN_E_ARGUMENT, "w is NULL");
-    FAILS(gdn_optimizer_step(optimizer, GDN_F32, 3, w, NULL), GDN_E_ARGUMENT, "g is NULL");
-    FAILS(gdn_optimizer_step(NULL, GDN_F32, 3, w, w), GDN_E_ARGUMENT, "optimizer is NULL");
+    FAILS(gdn_optimizer_step(optimizer, GDN_F32, 3, nullptr, w), GDN_E_ARGUMENT, "w is NULL");
+    FAILS(gdn_optimizer_step(optimizer, GDN_F32, 3, w, nullptr), GDN_E_ARGUMENT, "g is NULL");
+    FAILS(gdn_optimizer_step(nullptr, GDN_F32, 3, w, w), GDN_E_ARGUMENT, "optimizer is NULL");
     FAILS(gdn_optimizer_direction(optimizer, GDN_F32, 3, w), GDN_E_STATE, "no Hv");
     FAILS(gdn_optimizer_get(optimizer, "grad_norm", w), GDN_E_UNDEFINED, "no step");
     gdn_optimizer_destroy(optimizer);
@@ -205,25 +205,25 @@ TEST(mismatched_arrays_are_refused_by_name) {
 
 TEST(a_bad_spec_names_the_word_and_what_is_allowed) {
     gdn_optimizer *optimizer;
-    FAILS(gdn_optimizer_create(NULL, "adam lr=-1", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
+    FAILS(gdn_optimizer_create(nullptr, "adam lr=-1", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
           "lr=-1 is not allowed; lr must be a number >= 0");
-    FAILS(gdn_optimizer_create(NULL, "adam learning_rate=1", GDN_F32, 1, &optimizer),
+    FAILS(gdn_optimizer_create(nullptr, "adam learning_rate=1", GDN_F32, 1, &optimizer),
           GDN_E_ARGUMENT, "'learning_rate'; it has: lr, beta1");
-    FAILS(gdn_optimizer_create(NULL, "adma", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
+    FAILS(gdn_optimizer_create(nullptr, "adma", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
           "'adma'; start the spec with one of: sgd, momentum, adam");
-    FAILS(gdn_optimizer_create(NULL, "adam", GDN_F32, 0, &optimizer), GDN_E_ARGUMENT, "n is 0");
+    FAILS(gdn_optimizer_create(nullptr, "adam", GDN_F32, 0, &optimizer), GDN_E_ARGUMENT, "n is 0");
     HOLDS(!optimizer);
 }
 
 TEST(a_spec_in_another_librarys_words_is_understood_or_translated) {
     gdn_optimizer *optimizer;
-    FAILS(gdn_optimizer_create(NULL, "adamw", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
+    FAILS(gdn_optimizer_create(nullptr, "adamw", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
           "regularizer weight_decay");
-    FAILS(gdn_optimizer_create(NULL, "sgd momentum=0.9", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
+    FAILS(gdn_optimizer_create(nullptr, "sgd momentum=0.9", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
           "momentum beta=0.9");
-    FAILS(gdn_optimizer_create(NULL, "sgd lr=true", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
+    FAILS(gdn_optimizer_create(nullptr, "sgd lr=true", GDN_F32, 1, &optimizer), GDN_E_ARGUMENT,
           "lr=true");
-    OK(gdn_optimizer_create(NULL, "adam amsgrad=true maximize=false", GDN_F32, 1, &optimizer));
+    OK(gdn_optimizer_create(nullptr, "adam amsgrad=true maximize=false", GDN_F32, 1, &optimizer));
     HOLDS(GET(optimizer, optimizer, "amsgrad") == 1 && GET(optimizer, optimizer, "maximize") == 0);
     gdn_optimizer_destroy(optimizer);
 }
@@ -233,8 +233,8 @@ LOOP_TEST(any_number_of_threads_gives_the_same_bits, COUNT(every_rule)) {
     const char *spec = new_text("%s clip=1 average=ema", every_rule[_i]);
     void *results[2];
     for (int k = 0; k < 2; k++) {
-        gdn_optimizer *optimizer =
-            make_optimizer(k ? new_context("threads=3") : NULL, spec, "l2 alpha=0.1", GDN_F32, N);
+        gdn_optimizer *optimizer = make_optimizer(k ? new_context("threads=3") : nullptr, spec,
+                                                  "l2 alpha=0.1", GDN_F32, N);
         OK(attach(optimizer, "l1 alpha=0.1", 9, 40000));
         OK(gdn_optimizer_group(optimizer, "frozen=1", 30000, 5));
         void *w = new_normal(GDN_F32, N, 1), *g = new_normal(GDN_F32, N, 2);

@@ -49,7 +49,7 @@ static inline void print_outputs(FILE *out, const data_file *data, const gdn_sch
 /* The rows as text, with " | " between: a class's name or "=target", then the values, which for
  * sparse rows are index:value. `schema` is needed if the data has none of its own. */
 static inline char *rows_of(const data_file *data, const gdn_schema *schema) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size;
     FILE *out = open_memstream(&text, &size);
     for (size_t row = 0; row < data->rows; row++) {
@@ -76,7 +76,7 @@ static inline void expect_rows(const data_file *data, const gdn_schema *schema, 
 static inline size_t count_notes(const data_file *data, const char *words) {
     size_t count = 0;
     for (size_t i = 0; i < data->report.note_count; i++)
-        count += strstr(data->report.notes[i], words) != NULL;
+        count += strstr(data->report.notes[i], words) != nullptr;
     return count;
 }
 

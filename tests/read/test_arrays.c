@@ -30,7 +30,7 @@ static char *write_npy(const char *name, const char *type, bool fortran, const c
                        size_t count, const double *values) {
     const char *text = new_text("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }  \n", type,
                                 fortran ? "True" : "False", shape);
-    buffer header = {0};
+    buffer header = {};
     HOLDS(buffer_add(&header, fortran ? "\x93NUMPY\2" : "\x93NUMPY\1", 8));
     add_element(&header, fortran ? "<u4" : "<u2", (double)strlen(text));
     HOLDS(buffer_add(&header, text, strlen(text)));
@@ -40,14 +40,14 @@ static char *write_npy(const char *name, const char *type, bool fortran, const c
 /* `shape` ends with 0. */
 static char *write_idx(const char *name, uint8_t code, const char *type, const double *shape,
                        size_t count, const double *values) {
-    buffer header = {0};
+    buffer header = {};
     HOLDS(buffer_add(&header, (uint8_t[]){0, 0, code, 0}, 4));
     for (; *shape; shape++, ((uint8_t *)header.bytes)[3]++)
         add_element(&header, ">u4", *shape);
     return write_array(name, header, type, count, values);
 }
 
-static char *two_labels(void) {
+static char *two_labels() {
     return write_idx("labels", 8, ">u1", (double[]){2, 0}, 2, (double[]){7, 3});
 }
 
@@ -60,9 +60,9 @@ LOOP_TEST(npy_arrays_of_any_type_and_order_give_the_same_rows, COUNT(npy_types))
     const char *rows = new_text("1 5 %g | 0 0 9", odd);
     for (gdn_dtype dtype = GDN_F32; dtype <= GDN_F64; dtype++) {
         expect_file(write_npy("c.npy", type, false, "(2, 3)", 6, (double[]){5, odd, 1, 0, 9, 0}),
-                    (read_options){.dtype = dtype}, rows, NULL);
+                    (read_options){.dtype = dtype}, rows, nullptr);
         expect_file(write_npy("f", type, true, "(2L, 3L)", 6, (double[]){5, 0, odd, 9, 1, 0}),
-                    (read_options){.dtype = dtype}, rows, NULL);
+                    (read_options){.dtype = dtype}, rows, nullptr);
     }
 }
 
@@ -87,9 +87,9 @@ TEST(a_fortran_array_of_images_is_put_in_row_order) {
 TEST(npy_labels_and_targets_may_come_from_a_second_file) {
     const char *x = write_npy("x.npy", "<f4", false, "(2,)", 2, (double[]){5, 6});
     const char *y = write_npy("y.npy", "|b1", false, "(2,)", 2, (double[]){1, 0});
-    expect_file(x, OPTIONS(.labels_path = y), "1 5 | 0 6", NULL);
+    expect_file(x, OPTIONS(.labels_path = y), "1 5 | 0 6", nullptr);
     y = write_npy("y.npy", "<f8", true, "(2, 2)", 4, (double[]){1, 2, 3, 4});
-    expect_file(x, OPTIONS(.labels_path = y), "=1=3 5 | =2=4 6", NULL);
+    expect_file(x, OPTIONS(.labels_path = y), "=1=3 5 | =2=4 6", nullptr);
 }
 
 TEST(npy_columns_take_the_options_of_a_table) {
@@ -97,8 +97,8 @@ TEST(npy_columns_take_the_options_of_a_table) {
         write_npy("x.npy", "<f8", false, "(3, 3)", 9, (double[]){0, 4, 1, 1, 5, NAN, 1, 4, 3});
     must_refuse(path, OPTIONS(.label = "1"), "row 2, column 3: 'NaN' is a missing value");
     expect_file(path, OPTIONS(.label = "1", .categories = "2", .missing = "mean"),
-                "0 1 0 1 | 1 0 1 2 | 1 1 0 3", NULL);
-    expect_file(path, OPTIONS(.label = "1", .ignore = "3"), "0 4 | 1 5 | 1 4", NULL);
+                "0 1 0 1 | 1 0 1 2 | 1 1 0 3", nullptr);
+    expect_file(path, OPTIONS(.label = "1", .ignore = "3"), "0 4 | 1 5 | 1 4", nullptr);
     path = write_npy("x.npy", "<i8", false, "(1, 2)", 2, (double[]){1, 16777217});
     must_refuse(path, (read_options){.task = TASK_CLASSES}, "needs --dtype f64");
 }
@@ -112,7 +112,7 @@ TEST(a_bad_npy_file_is_refused_at_once) {
                                     {"<f8", "(1000000000, 1000)", "over the limit"},
                                     {"<f8", "(1, 4294967296, 4294967296)", "over the limit"}};
     for (size_t i = 0; i < COUNT(cases); i++)
-        must_refuse(write_npy("x.npy", cases[i][0], false, cases[i][1], 0, NULL), DEFAULTS,
+        must_refuse(write_npy("x.npy", cases[i][0], false, cases[i][1], 0, nullptr), DEFAULTS,
                     cases[i][2]);
     must_refuse(write_text("x.npy", "1,2\n3,4\n5,6\n"), DEFAULTS, "does not begin as a .npy");
     must_refuse(write_text("x.npy", "\x93NUMPY\1"), DEFAULTS, "cut off");
@@ -122,18 +122,18 @@ TEST(idx_bytes_are_scaled_and_other_types_are_not) {
     const double shape[] = {2, 1, 2, 0};
     const char *path = write_idx("images", 8, ">u1", shape, 4, (double[]){0, 255, 51, 102});
     data_file train = must_read(path, OPTIONS(.labels_path = two_labels()));
-    expect_rows(&train, NULL, "7 0 1 | 3 0.2 0.4");
+    expect_rows(&train, nullptr, "7 0 1 | 3 0.2 0.4");
     HOLDS(train.height == 1 && train.width == 2 && !data_looks_unscaled(&train));
     const read_options later = OPTIONS(.schema = train.schema, .task = TASK_NONE);
-    expect_file(path, later, " 0 1 |  0.2 0.4", NULL);
-    expect_file(write_text("pixels.csv", "51,255\n"), later, " 0.2 1", NULL);
+    expect_file(path, later, " 0 1 |  0.2 0.4", nullptr);
+    expect_file(write_text("pixels.csv", "51,255\n"), later, " 0.2 1", nullptr);
     must_refuse(write_text("pixels.csv", "0.2,1\n"), later, "multiply them by 255");
     data_free(&train);
 
     const char *const types[] = {[9] = ">i1", [11] = ">i2", ">i4", ">f4", ">f8"};
     for (uint8_t code = 9; code <= 14; code += code == 9 ? 2 : 1)
         expect_file(write_idx("images", code, types[code], shape, 4, (double[]){-3, 100, 0, 1}),
-                    OPTIONS(.labels_path = two_labels()), "7 -3 100 | 3 0 1", NULL);
+                    OPTIONS(.labels_path = two_labels()), "7 -3 100 | 3 0 1", nullptr);
 }
 
 TEST(idx_bytes_have_the_same_bits_in_training_and_later) {
@@ -149,7 +149,7 @@ TEST(idx_bytes_have_the_same_bits_in_training_and_later) {
 }
 
 TEST(a_bad_idx_file_is_refused_at_once) {
-    const double values[5] = {0}, shape[] = {2, 1, 2, 0};
+    const double values[5] = {}, shape[] = {2, 1, 2, 0};
     const read_options labelled = OPTIONS(.labels_path = two_labels());
     must_refuse(write_idx("x", 8, ">u1", shape, 3, values), labelled, "cut off");
     must_refuse(write_idx("x", 8, ">u1", shape, 5, values), labelled, "goes on after the 4 values");

@@ -10,7 +10,7 @@ static const char training[] = "B-NP\tw=He\tlength:0.5\n"
 
 TEST(crfsuite_files_give_sequences_of_named_attributes) {
     data_file data = must_read(FILE_OF(training), DEFAULTS);
-    expect_rows(&data, NULL, "B-NP 0:1 1:0.5 | B-VP 2:1 3:2 4:1 | O 0:1 | B-NP");
+    expect_rows(&data, nullptr, "B-NP 0:1 1:0.5 | B-VP 2:1 3:2 4:1 | O 0:1 | B-NP");
     HOLDS(data.sequences == 2 && data.starts[1] == 2 && data.starts[2] == 4 && !data.weights);
     const char *const names[] = {"w=He", "length", "t=12:30", "path=a\\", "w=a b\\c"};
     for (size_t i = 0; i < COUNT(names); i++)
@@ -23,7 +23,7 @@ TEST(a_test_file_keeps_the_attributes_and_labels_of_training) {
     expect_file(write_text("no-ending", "I-LST\tw=new\tlength\r\nO\tw=He\r\n \r\nI-LST\r\n"),
                 OPTIONS(.schema = train.schema), "? 1:1 | O 0:1 | ?", "'I-LST'");
     expect_file(FILE_OF("\tw=He\n"), OPTIONS(.schema = train.schema, .task = TASK_NONE), " 0:1",
-                NULL);
+                nullptr);
     must_refuse(write_text("a.csv", "1,2\n"), OPTIONS(.schema = train.schema), "trained on crf");
     data_free(&train);
 }

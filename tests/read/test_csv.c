@@ -70,16 +70,17 @@ LOOP_TEST(an_unclear_table_is_refused_with_its_cause, COUNT(refused)) {
 }
 
 TEST(the_options_that_messages_name_settle_the_matter) {
-    expect_file(FILE_OF("0,1,2\n5,6,1\n7,8,0\n"), OPTIONS(.header = "yes"), "1 5 6 | 0 7 8", NULL);
-    expect_file(FILE_OF("0,1,2\n5,6,1\n"), OPTIONS(.header = "no"), "2 0 1 | 1 5 6", NULL);
-    expect_file(FILE_OF("1.234;0\n3;1\n"), OPTIONS(.decimal = "comma"), "0 1234 | 1 3", NULL);
-    expect_file(FILE_OF("1.234;0\n3;1\n"), OPTIONS(.decimal = "point"), "0 1.234 | 1 3", NULL);
+    expect_file(FILE_OF("0,1,2\n5,6,1\n7,8,0\n"), OPTIONS(.header = "yes"), "1 5 6 | 0 7 8",
+                nullptr);
+    expect_file(FILE_OF("0,1,2\n5,6,1\n"), OPTIONS(.header = "no"), "2 0 1 | 1 5 6", nullptr);
+    expect_file(FILE_OF("1.234;0\n3;1\n"), OPTIONS(.decimal = "comma"), "0 1234 | 1 3", nullptr);
+    expect_file(FILE_OF("1.234;0\n3;1\n"), OPTIONS(.decimal = "point"), "0 1.234 | 1 3", nullptr);
     expect_file(FILE_OF("2,0\n4,1\n5more,0\n"), OPTIONS(.categories = "1"),
-                "0 1 0 0 | 1 0 1 0 | 0 0 0 1", NULL);
+                "0 1 0 0 | 1 0 1 0 | 0 0 0 1", nullptr);
     expect_file(FILE_OF("7,7\n1:0\n3:1\n"), OPTIONS(.skip = 1, .delimiter = ":"), "0 1 | 1 3",
-                NULL);
+                nullptr);
     expect_file(FILE_OF("1 \"a b\"\n 3  c\n"), OPTIONS(.delimiter = "space", .header = "no"),
-                "a b 1 | c 3", NULL);
+                "a b 1 | c 3", nullptr);
     must_refuse(FILE_OF("1,0\n"), OPTIONS(.missing = "zero"), "takes drop or mean, not 'zero'");
     must_refuse(FILE_OF("1,0\n"), OPTIONS(.delimiter = "\""), "--delimiter takes");
 }
@@ -90,7 +91,7 @@ TEST(a_regression_on_words_names_the_task) {
 
 TEST(a_table_from_numpy_savetxt_is_read) {
     data_file data = must_read(FILE_OF("# a b y\n1.5e+00  2.0e+00 1.0e+00\n 3 4 0\n"), DEFAULTS);
-    expect_rows(&data, NULL, "1 1.5 2 | 0 3 4");
+    expect_rows(&data, nullptr, "1 1.5 2 | 0 3 4");
     data_free(&data);
     data = must_read(FILE_OF("# a,b,y\n1.5,2,1\n3,4,0\n"), DEFAULTS);
     HOLDS(gdn_schema_find(data.schema, GDN_NAMES_COLUMNS, "a") == 0);
@@ -98,28 +99,28 @@ TEST(a_table_from_numpy_savetxt_is_read) {
 }
 
 TEST(a_table_of_words_has_a_header_if_its_first_row_never_recurs) {
-    expect_file(FILE_OF("cap,safe\nx,+\nb,-\nx,-\n"), DEFAULTS, "+ 0 1 | - 1 0 | - 0 1", NULL);
-    expect_file(FILE_OF("x,+\nb,-\nx,-\n"), DEFAULTS, "+ 0 1 | - 1 0 | - 0 1", NULL);
+    expect_file(FILE_OF("cap,safe\nx,+\nb,-\nx,-\n"), DEFAULTS, "+ 0 1 | - 1 0 | - 0 1", nullptr);
+    expect_file(FILE_OF("x,+\nb,-\nx,-\n"), DEFAULTS, "+ 0 1 | - 1 0 | - 0 1", nullptr);
 }
 
 TEST(a_column_may_share_its_name_with_one_of_its_words) {
-    expect_file(FILE_OF("a,b,y\n1,2,n\n3,4,y\n"), DEFAULTS, "n 1 2 | y 3 4", NULL);
+    expect_file(FILE_OF("a,b,y\n1,2,n\n3,4,y\n"), DEFAULTS, "n 1 2 | y 3 4", nullptr);
     must_refuse(FILE_OF("none,none,y\n1,2,n\n3,4,y\n"), DEFAULTS, "--header no with --missing");
 }
 
 TEST(a_tsv_file_may_have_commas_in_its_cells) {
     expect_file(write_text("data.tsv", "1,5\t2,5\ta,b\n3,5\t4,5\tc,d\n"), DEFAULTS,
-                "a,b 1.5 2.5 | c,d 3.5 4.5", NULL);
+                "a,b 1.5 2.5 | c,d 3.5 4.5", nullptr);
 }
 
 TEST(columns_are_chosen_by_name_or_position) {
     const char *path = FILE_OF("y,id,\"a, b\",c,w\n0,7,1,2,0.5\n1,8,3,4,2\n");
-    expect_file(path, OPTIONS(.label = "y", .ignore = "id, w"), "0 1 2 | 1 3 4", NULL);
-    expect_file(path, OPTIONS(.label = "1", .ignore = "a, b"), "0 7 2 0.5 | 1 8 4 2", NULL);
-    expect_file(path, OPTIONS(.label = "c,2", .ignore = "5"), "=2=7 0 1 | =4=8 1 3", NULL);
-    expect_file(path, OPTIONS(.task = TASK_NONE, .ignore = "2-4"), " 0 0.5 |  1 2", NULL);
+    expect_file(path, OPTIONS(.label = "y", .ignore = "id, w"), "0 1 2 | 1 3 4", nullptr);
+    expect_file(path, OPTIONS(.label = "1", .ignore = "a, b"), "0 7 2 0.5 | 1 8 4 2", nullptr);
+    expect_file(path, OPTIONS(.label = "c,2", .ignore = "5"), "=2=7 0 1 | =4=8 1 3", nullptr);
+    expect_file(path, OPTIONS(.task = TASK_NONE, .ignore = "2-4"), " 0 0.5 |  1 2", nullptr);
     data_file data = must_read(path, OPTIONS(.weight = "w"));
-    expect_rows(&data, NULL, "2 0 7 1 | 4 1 8 3");
+    expect_rows(&data, nullptr, "2 0 7 1 | 4 1 8 3");
     HOLDS(same_bits(GDN_F64, 2, data.weights, (double[]){0.5, 2}));
     data_free(&data);
     must_refuse(path, OPTIONS(.label = "Y"), "a column 'Y', but the 5 here are y, id, a, b, c, w");
@@ -132,14 +133,14 @@ TEST(columns_are_chosen_by_name_or_position) {
 TEST(missing_cells_are_dropped_or_filled) {
     const char *path = FILE_OF("a,k,y\n1,p,0\n,q,1\n3,,1\n100,r,\n8,p,1\noops,p,0\n");
     data_file data = must_read(path, OPTIONS(.missing = "drop"));
-    expect_rows(&data, NULL, "0 1 1 | 1 8 1");
+    expect_rows(&data, nullptr, "0 1 1 | 1 8 1");
     HOLDS(data.dropped_count == 4 &&
           !memcmp(data.dropped, (size_t[]){1, 2, 3, 5}, 4 * sizeof(size_t)));
     HOLDS(count_notes(&data, "left out 4 of 6 rows") && count_notes(&data, "'oops' on line 7"));
     data_free(&data);
     expect_file(path, OPTIONS(.missing = "mean"),
                 "0 1 1 0 | 1 4 0 1 | 1 3 0.75 0.25 | 1 8 1 0 | 0 4 1 0", "filled 3 cells");
-    expect_file(FILE_OF("1,2,0\n3,4,1\n5,6"), OPTIONS(.missing = "drop"), "0 1 2 | 1 3 4", NULL);
+    expect_file(FILE_OF("1,2,0\n3,4,1\n5,6"), OPTIONS(.missing = "drop"), "0 1 2 | 1 3 4", nullptr);
     must_refuse(FILE_OF("1,0\n2,1\n3kg,1\n"), OPTIONS(.missing = "drop"), "'3kg' is not a number");
     must_refuse(FILE_OF("a,b,y\n1,,0\n2,,1\n"), OPTIONS(.missing = "mean"), "--ignore 2");
     must_refuse(FILE_OF("a,b,y\n1,,0\n2,,1\n"), OPTIONS(.missing = "drop"), "every row");
@@ -189,10 +190,10 @@ TEST(labels_may_come_from_a_text_file) {
                                  ",kind\n0,big cat\n1,dog\n2,dog\n"};
     for (size_t i = 0; i < COUNT(files); i++)
         expect_file(path, OPTIONS(.labels_path = write_text("y.txt", files[i])),
-                    "big cat 1 2 | dog 3 4 | dog 5 6", NULL);
+                    "big cat 1 2 | dog 3 4 | dog 5 6", nullptr);
     const char *labels = write_text("y.csv", "id,y\n1,0\n2,NA\n3,1\n");
     expect_file(path, OPTIONS(.labels_path = labels, .label = "y", .missing = "drop"),
-                "0 1 2 | 1 5 6", NULL);
+                "0 1 2 | 1 5 6", nullptr);
     must_refuse(path, OPTIONS(.labels_path = write_text("y.csv", "id,y\n1,p\n2,q\n3,p\n")),
                 "--label picks one column");
     must_refuse(path, OPTIONS(.labels_path = write_text("y.txt", "0\n1\n")),

@@ -12,7 +12,7 @@ static const char *const same_rows[] = {
     "\xEF\xBB\xBF# made by hand\n\n 1\t1:2  3:1\n-1\n-1 2:0.5\n\n"};
 
 LOOP_TEST(libsvm_spellings_give_the_same_rows, COUNT(same_rows)) {
-    expect_file(FILE_OF(same_rows[_i]), DEFAULTS, "1 0:2 2:1 | -1 | -1 1:0.5", NULL);
+    expect_file(FILE_OF(same_rows[_i]), DEFAULTS, "1 0:2 2:1 | -1 | -1 1:0.5", nullptr);
 }
 
 static const char *const refused[][2] = {
@@ -46,7 +46,7 @@ TEST(two_classes_are_numbered_in_order_however_they_are_spelled) {
         data_file data =
             must_read(FILE_OF(new_text("%s 1:1\n%s 2:1\n", pairs[i][0], pairs[i][1])), DEFAULTS);
         HOLDS(data.classes == 2 && data.labels[0] == 1 && data.labels[1] == 0);
-        HOLDS(data.x == NULL); /* ones are not stored */
+        HOLDS(data.x == nullptr); /* ones are not stored */
         data_free(&data);
     }
 }
@@ -54,11 +54,11 @@ TEST(two_classes_are_numbered_in_order_however_they_are_spelled) {
 TEST(an_index_means_the_same_column_in_every_file) {
     data_file from_0 = must_read(FILE_OF("1 0:1 2:1\n0 1:1\n"), DEFAULTS);
     data_file from_1 = must_read(FILE_OF("1 1:1 2:1\n0 1:1\n"), DEFAULTS);
-    expect_file(FILE_OF("1.0 1:5 2:6\n"), OPTIONS(.schema = from_0.schema), "1 1:5 2:6", NULL);
+    expect_file(FILE_OF("1.0 1:5 2:6\n"), OPTIONS(.schema = from_0.schema), "1 1:5 2:6", nullptr);
     expect_file(FILE_OF("+1 0:4 1:5 2:6 9:7\n0 3:1\n"), OPTIONS(.schema = from_1.schema),
                 "1 0:5 1:6 | 0", "left out 3 values");
     expect_file(FILE_OF("2:6\n0 1:5\n"), OPTIONS(.schema = from_1.schema, .task = TASK_NONE),
-                " 1:6 |  0:5", NULL);
+                " 1:6 |  0:5", nullptr);
     data_free(&from_0);
     data_free(&from_1);
 }
@@ -87,11 +87,11 @@ TEST(labels_are_classes_when_they_are_a_few_whole_numbers) {
     HOLDS(task_for(90, 1950, 1, 26) == TASK_TARGETS && task_for(30, 0, 1, 30) == TASK_TARGETS);
     HOLDS(task_for(30, 0, 0.5, 3) == TASK_TARGETS);
     expect_file(FILE_OF("1 1:1\n0 1:1\n"), (read_options){.task = TASK_TARGETS}, "=1 0:1 | =0 0:1",
-                NULL);
+                nullptr);
 }
 
 TEST(a_value_too_large_for_float32_is_refused) {
-    must_refuse(FILE_OF("1 1:1e39\n0\n"), (read_options){0}, "too large for this --dtype");
+    must_refuse(FILE_OF("1 1:1e39\n0\n"), (read_options){}, "too large for this --dtype");
 }
 
 TEST(options_for_tables_are_refused_on_libsvm) {

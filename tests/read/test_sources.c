@@ -14,15 +14,15 @@ static char *write_gzip(const char *name, const char *text, int copies) {
 }
 
 TEST(a_gzipped_file_is_read_by_the_rest_of_its_name) {
-    expect_file(write_gzip("DATA.CSV.GZ", "1,0\n2,1\n", 1), DEFAULTS, "0 1 | 1 2", NULL);
+    expect_file(write_gzip("DATA.CSV.GZ", "1,0\n2,1\n", 1), DEFAULTS, "0 1 | 1 2", nullptr);
     expect_file(write_gzip("data.csv", "0 1:1\n1\n", 1), OPTIONS(.format = "libsvm"), "0 0:1 | 1",
-                NULL);
+                nullptr);
     must_refuse(write_text("data", "1"), OPTIONS(.format = "arff"), "csv, tsv, npy or crf");
 }
 
 TEST(standard_input_is_read_as_a_file_is) {
     HOLDS(freopen(write_gzip("piped", "1,0\n2,1\n", 1), "r", stdin));
-    expect_file("-", OPTIONS(.format = "csv"), "0 1 | 1 2", NULL);
+    expect_file("-", OPTIONS(.format = "csv"), "0 1 | 1 2", nullptr);
     must_refuse("-", DEFAULTS, "standard input: it is empty");
 }
 

@@ -33,9 +33,9 @@ LOOP_TEST(noise_is_box_and_mullers_transform_of_the_philox_words, variant_count(
 TEST(noise_has_a_normal_distributions_moments_and_is_apart_from_corruption) {
     enum { N = 100000 };
     const variant v = {GDN_F64};
-    double *other = new_zeros(GDN_F64, N), sums[5] = {0}, neighbours = 0, crossed = 0;
+    double *other = new_zeros(GDN_F64, N), sums[5] = {}, neighbours = 0, crossed = 0;
     const double *z = augmented(v, "noise=1", 0, 1, N, other);
-    gdn_corrupt_row(NULL, 1, 1, 0, 0, GDN_F64, N, other, other);
+    gdn_corrupt_row(nullptr, 1, 1, 0, 0, GDN_F64, N, other, other);
     for (size_t i = 0; i < N; i++) {
         for (int power = 1; power <= 4; power++)
             sums[power] += pow(z[i], power) / N;
@@ -178,29 +178,29 @@ TEST(rotation_and_scaling_fill_their_ranges_about_the_centre) {
 }
 
 LOOP_TEST(a_key_gives_the_same_bits_on_any_cpu_and_thread_count, variant_count()) {
-    const variant v = variant_at(_i), threaded = {v.dtype, NULL, new_context("threads=3")};
+    const variant v = variant_at(_i), threaded = {v.dtype, nullptr, new_context("threads=3")};
     enum { ROWS = 50, COLUMNS = 784, N = ROWS * COLUMNS };
     const char *spec = "height=28 width=28 shift=2 flip=horizontal rotate=10 scale=0.1 noise=0.1";
     const void *x = new_normal(v.dtype, N, 1), *y = augmented(v, spec, 1, ROWS, COLUMNS, x);
     HOLDS(same_bits(v.dtype, N, y, augmented(threaded, spec, 1, ROWS, COLUMNS, x)));
     HOLDS(!same_bits(v.dtype, N, y, augmented(v, spec, 2, ROWS, COLUMNS, x)));
-    HOLDS(same_bits(v.dtype, N, x, augmented(v, NULL, 1, ROWS, COLUMNS, x)));
+    HOLDS(same_bits(v.dtype, N, x, augmented(v, nullptr, 1, ROWS, COLUMNS, x)));
 }
 
 TEST(augmentation_refuses_a_wrong_shape_and_overlap) {
     gdn_augment *augment;
-    FAILS(gdn_augment_create(NULL, "shift=2", &augment), GDN_E_ARGUMENT, "height=28 width=28");
-    FAILS(gdn_augment_create(NULL, "width=2", &augment), GDN_E_ARGUMENT, "height");
-    OK(gdn_augment_create(NULL, "height=2 width=2 shift=1", &augment));
+    FAILS(gdn_augment_create(nullptr, "shift=2", &augment), GDN_E_ARGUMENT, "height=28 width=28");
+    FAILS(gdn_augment_create(nullptr, "width=2", &augment), GDN_E_ARGUMENT, "height");
+    OK(gdn_augment_create(nullptr, "height=2 width=2 shift=1", &augment));
     NEAR(GET(augment, augment, "shift"), 1, 0);
-    float x[8] = {0};
+    float x[8] = {};
     FAILS(gdn_augment_apply(augment, 0, GDN_F32, 1, 3, x, x + 4), GDN_E_ARGUMENT, "a row has 3");
     FAILS(gdn_augment_apply(augment, 0, GDN_F32, 1, 4, x, x), GDN_E_ARGUMENT, "overlaps");
     FAILS(gdn_augment_apply(augment, 0, GDN_F32, SIZE_MAX, 4, x, x), GDN_E_ARGUMENT, "cannot");
     OK(gdn_augment_apply(augment, 0, GDN_F32, 1, 4, x, x + 4));
-    OK(gdn_augment_apply(augment, 0, GDN_F32, 0, 4, NULL, NULL));
+    OK(gdn_augment_apply(augment, 0, GDN_F32, 0, 4, nullptr, nullptr));
     gdn_augment_destroy(augment);
-    OK(gdn_augment_create(NULL, "noise=1", &augment));
+    OK(gdn_augment_create(nullptr, "noise=1", &augment));
     OK(gdn_augment_apply(augment, 0, GDN_F32, 1, 4, x, x));
     FAILS(gdn_augment_apply(augment, 0, GDN_F32, 1, 4, x + 1, x), GDN_E_ARGUMENT, "overlaps");
     gdn_augment_destroy(augment);

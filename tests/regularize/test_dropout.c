@@ -52,9 +52,9 @@ LOOP_TEST(every_variant_draws_the_mask_that_random123_does, variant_count()) {
 TEST(the_mask_is_the_same_at_any_thread_count_and_in_place) {
     enum { N = 70001 };
     void *x = new_normal(GDN_F32, N, 1);
-    const void *alone = dropped(NULL, NULL, 7, GDN_F32, N, x);
+    const void *alone = dropped(nullptr, nullptr, 7, GDN_F32, N, x);
     gdn_dropout *dropout;
-    OK(gdn_dropout_create(new_context("threads=3"), NULL, &dropout));
+    OK(gdn_dropout_create(new_context("threads=3"), nullptr, &dropout));
     OK(gdn_dropout_apply(dropout, 7, GDN_F32, N, x, x));
     HOLDS(same_bits(GDN_F32, N, x, alone));
     gdn_dropout_destroy(dropout);
@@ -69,11 +69,11 @@ static double agreement(size_t n, const float *a, const float *b) {
 
 TEST(another_key_seed_layer_or_position_gives_an_unrelated_mask) {
     enum { N = 10000 };
-    const float *ones = new_ones(GDN_F32, N), *y = dropped(NULL, "seed=1", 0, GDN_F32, N, ones);
-    NEAR(agreement(N, y, dropped(NULL, "seed=1", 1, GDN_F32, N, ones)), 0.5, 0.02);
-    NEAR(agreement(N, y, dropped(NULL, "seed=2", 0, GDN_F32, N, ones)), 0.5, 0.02);
+    const float *ones = new_ones(GDN_F32, N), *y = dropped(nullptr, "seed=1", 0, GDN_F32, N, ones);
+    NEAR(agreement(N, y, dropped(nullptr, "seed=1", 1, GDN_F32, N, ones)), 0.5, 0.02);
+    NEAR(agreement(N, y, dropped(nullptr, "seed=2", 0, GDN_F32, N, ones)), 0.5, 0.02);
     NEAR(agreement(N - 1, y, y + 1), 0.5, 0.02);
-    const gdn_mask mask = gdn_mask_of(NULL, GDN_F32, 0.5, 1);
+    const gdn_mask mask = gdn_mask_of(nullptr, GDN_F32, 0.5, 1);
     float *layer = new_zeros(GDN_F32, N);
     gdn_mask_apply(&mask, 0, 1, (gdn_mask_rows){.count = 1, .width = N}, ones, layer);
     NEAR(agreement(N, y, layer), 0.5, 0.02);
@@ -83,10 +83,10 @@ LOOP_TEST(a_dropped_nan_or_infinity_gives_0, variant_count()) {
     const variant v = variant_at(_i);
     enum { N = 67 };
     void *x = new_ones(v.dtype, N);
-    const void *mask = dropped(v.context, NULL, 3, v.dtype, N, x);
+    const void *mask = dropped(v.context, nullptr, 3, v.dtype, N, x);
     for (size_t i = 0; i < N; i++)
         put(v.dtype, x, i, i % 2 ? NAN : -INFINITY);
-    const void *y = dropped(v.context, NULL, 3, v.dtype, N, x);
+    const void *y = dropped(v.context, nullptr, 3, v.dtype, N, x);
     for (size_t i = 0; i < N; i++)
         HOLDS(at(v.dtype, mask, i) == 0 ? at(v.dtype, y, i) == 0 : !isfinite(at(v.dtype, y, i)));
 }
@@ -97,7 +97,7 @@ LOOP_TEST(an_example_keeps_its_mask_in_any_batch, variant_count()) {
     const size_t examples[] = {12, 3, 9, 3, 10, 4, 5};
     for (size_t width = 1; width <= 40; width += 3) {
         void *all = new_ones(v.dtype, 10 * width);
-        gdn_mask_apply(&mask, 5, 2, (gdn_mask_rows){10, NULL, 3, width, width}, all, all);
+        gdn_mask_apply(&mask, 5, 2, (gdn_mask_rows){10, nullptr, 3, width, width}, all, all);
         const size_t stride = width + 2;
         void *some = new_ones(v.dtype, COUNT(examples) * stride);
         gdn_mask_apply(&mask, 5, 2, (gdn_mask_rows){COUNT(examples), examples, 0, width, stride},
@@ -113,7 +113,7 @@ TEST(p_can_change_and_0_is_the_identity) {
     const float *x = new_normal(GDN_F32, 100, 1);
     float y[100];
     gdn_dropout *dropout;
-    OK(gdn_dropout_create(NULL, "p=0.3", &dropout));
+    OK(gdn_dropout_create(nullptr, "p=0.3", &dropout));
     feclearexcept(FE_ALL_EXCEPT);
     OK(gdn_dropout_apply(dropout, 0, GDN_F32, 100, x, y));
     HOLDS(!fetestexcept(FE_ALL_EXCEPT));
@@ -126,14 +126,14 @@ TEST(p_can_change_and_0_is_the_identity) {
 
 TEST(dropout_refuses_p_1_and_bad_arrays) {
     gdn_dropout *dropout;
-    FAILS(gdn_dropout_create(NULL, "p=1", &dropout), GDN_E_ARGUMENT, "< 1");
+    FAILS(gdn_dropout_create(nullptr, "p=1", &dropout), GDN_E_ARGUMENT, "< 1");
     HOLDS(!dropout);
-    OK(gdn_dropout_create(NULL, "", &dropout));
+    OK(gdn_dropout_create(nullptr, "", &dropout));
     FAILS(gdn_dropout_set(dropout, "p", -0.1), GDN_E_ARGUMENT, "p=-0.1");
     float x = 1;
     FAILS(gdn_dropout_apply(dropout, 0, GDN_F32, SIZE_MAX, &x, &x), GDN_E_ARGUMENT, "2^40");
     FAILS(gdn_dropout_apply(dropout, 0, 7, 1, &x, &x), GDN_E_ARGUMENT, "7");
-    FAILS(gdn_dropout_apply(dropout, 0, GDN_F32, 1, &x, NULL), GDN_E_ARGUMENT, "y is NULL");
-    OK(gdn_dropout_apply(dropout, 0, GDN_F32, 0, NULL, NULL));
+    FAILS(gdn_dropout_apply(dropout, 0, GDN_F32, 1, &x, nullptr), GDN_E_ARGUMENT, "y is NULL");
+    OK(gdn_dropout_apply(dropout, 0, GDN_F32, 0, nullptr, nullptr));
     gdn_dropout_destroy(dropout);
 }

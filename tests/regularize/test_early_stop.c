@@ -39,7 +39,7 @@ static const struct {
 
 LOOP_TEST(it_stops_when_patience_runs_out_and_keeps_the_best_weights, COUNT(runs)) {
     gdn_early_stop *early_stop;
-    OK(gdn_early_stop_create(NULL, runs[_i].spec, GDN_F64, 1, &early_stop));
+    OK(gdn_early_stop_create(nullptr, runs[_i].spec, GDN_F64, 1, &early_stop));
     HOLDS(report(early_stop, runs[_i].count, runs[_i].losses) == runs[_i].stops_at);
     NEAR(restored(early_stop), (double)runs[_i].best, 0);
     NEAR(GET(early_stop, early_stop, "best_check"), (double)runs[_i].best, 0);
@@ -49,7 +49,7 @@ LOOP_TEST(it_stops_when_patience_runs_out_and_keeps_the_best_weights, COUNT(runs
 
 TEST(more_patience_lets_a_stopped_run_go_on) {
     gdn_early_stop *early_stop;
-    OK(gdn_early_stop_create(NULL, "patience=1", GDN_F64, 1, &early_stop));
+    OK(gdn_early_stop_create(nullptr, "patience=1", GDN_F64, 1, &early_stop));
     HOLDS(report(early_stop, 2, (double[]){1, 2}) == 2);
     OK(gdn_early_stop_set(early_stop, "patience", 3));
     HOLDS(report(early_stop, 3, (double[]){2, 2, 2}) == 4);
@@ -59,10 +59,10 @@ TEST(more_patience_lets_a_stopped_run_go_on) {
 
 TEST(a_visited_copy_goes_on_where_the_first_left_off) {
     gdn_early_stop *early_stop, *copy;
-    OK(gdn_early_stop_create(NULL, "patience=3 min_delta=1", GDN_F64, 1, &early_stop));
+    OK(gdn_early_stop_create(nullptr, "patience=3 min_delta=1", GDN_F64, 1, &early_stop));
     HOLDS(report(early_stop, 3, (double[]){9, 5, 4.5}) == 0);
     gdn_state *state;
-    OK(gdn_state_create(NULL, false, &state));
+    OK(gdn_state_create(nullptr, false, &state));
     OK(gdn_early_stop_visit(state, &early_stop));
     gdn_early_stop_destroy(early_stop);
     state->reading = true;
@@ -75,10 +75,10 @@ TEST(a_visited_copy_goes_on_where_the_first_left_off) {
 
 TEST(early_stopping_refuses_what_it_cannot_answer) {
     gdn_early_stop *early_stop;
-    FAILS(gdn_early_stop_create(NULL, "patience=0", GDN_F32, 2, &early_stop), GDN_E_ARGUMENT,
+    FAILS(gdn_early_stop_create(nullptr, "patience=0", GDN_F32, 2, &early_stop), GDN_E_ARGUMENT,
           "patience");
-    OK(gdn_early_stop_create(NULL, NULL, GDN_F32, 2, &early_stop));
-    float w[2] = {0};
+    OK(gdn_early_stop_create(nullptr, nullptr, GDN_F32, 2, &early_stop));
+    float w[2] = {};
     double value;
     int32_t stop;
     OK(gdn_early_stop_update(early_stop, NAN, GDN_F32, 2, w, &stop));

@@ -48,7 +48,7 @@ TEST(gradients_match_differences_of_the_value) {
                                  "group_l1 alpha=0.3 width=35",
                                  "group_l1 alpha=0.3 width=35 by=column"};
     for (size_t s = 0; s < COUNT(specs); s++) {
-        gdn_regularizer *regularizer = make(NULL, specs[s]);
+        gdn_regularizer *regularizer = make(nullptr, specs[s]);
         double *w = new_normal(GDN_F64, N, 1), *g = new_normal(GDN_F64, N, 2);
         const double *before = new_normal(GDN_F64, N, 2);
         w[0] = w[35] = w[70] = 0;
@@ -87,21 +87,21 @@ LOOP_TEST(columns_are_treated_as_the_rows_of_the_transpose_are, variant_count())
 }
 
 TEST(a_box_takes_a_bound_for_each_weight) {
-    gdn_regularizer *box = make(NULL, "box upper=5");
-    FAILS(gdn_regularizer_set_bounds(box, GDN_F32, 2, (float[]){1, 6}, NULL), GDN_E_ARGUMENT,
+    gdn_regularizer *box = make(nullptr, "box upper=5");
+    FAILS(gdn_regularizer_set_bounds(box, GDN_F32, 2, (float[]){1, 6}, nullptr), GDN_E_ARGUMENT,
           "w[1]");
-    FAILS(gdn_regularizer_set_bounds(box, GDN_F32, 1, (float[]){NAN}, NULL), GDN_E_ARGUMENT,
+    FAILS(gdn_regularizer_set_bounds(box, GDN_F32, 1, (float[]){NAN}, nullptr), GDN_E_ARGUMENT,
           "w[0]");
-    OK(gdn_regularizer_set_bounds(box, GDN_F32, 3, (float[]){1, -INFINITY, 2}, NULL));
+    OK(gdn_regularizer_set_bounds(box, GDN_F32, 3, (float[]){1, -INFINITY, 2}, nullptr));
     double w[] = {0, -9, 9};
     FAILS(gdn_regularizer_prox(box, 1, GDN_F64, 2, w), GDN_E_ARGUMENT, "bounds for 3 weights");
     FAILS(gdn_regularizer_set(box, "upper", 9), GDN_E_STATE, "a bound for each weight");
 
     gdn_optimizer *optimizer;
-    OK(gdn_optimizer_create(NULL, "adam", GDN_F64, 3, &optimizer));
+    OK(gdn_optimizer_create(nullptr, "adam", GDN_F64, 3, &optimizer));
     OK(gdn_optimizer_regularize(optimizer, box, 0, 3));
     gdn_regularizer_destroy(box);
-    OK(gdn_optimizer_step(optimizer, GDN_F64, 3, w, (double[3]){0}));
+    OK(gdn_optimizer_step(optimizer, GDN_F64, 3, w, (double[3]){}));
     HOLDS(w[0] == 1 && w[1] == -9 && w[2] == 5);
     gdn_optimizer_destroy(optimizer);
 }
@@ -109,10 +109,10 @@ TEST(a_box_takes_a_bound_for_each_weight) {
 TEST(what_makes_no_sense_is_refused) {
     gdn_regularizer *regularizer;
     double w[3] = {1, 2, 3}, value;
-    FAILS(gdn_regularizer_create(NULL, "box lower=2 upper=1", &regularizer), GDN_E_ARGUMENT,
+    FAILS(gdn_regularizer_create(nullptr, "box lower=2 upper=1", &regularizer), GDN_E_ARGUMENT,
           "no room");
-    FAILS(gdn_regularizer_create(NULL, "l2_ball radius=0", &regularizer), GDN_E_ARGUMENT, "> 0");
-    regularizer = make(NULL, "max_norm width=2");
+    FAILS(gdn_regularizer_create(nullptr, "l2_ball radius=0", &regularizer), GDN_E_ARGUMENT, "> 0");
+    regularizer = make(nullptr, "max_norm width=2");
     FAILS(gdn_regularizer_prox(regularizer, 1, GDN_F64, 3, w), GDN_E_ARGUMENT,
           "whole rows of width=2");
     FAILS(gdn_regularizer_prox(regularizer, -1, GDN_F64, 2, w), GDN_E_ARGUMENT, "step is -1");
@@ -124,7 +124,7 @@ TEST(what_makes_no_sense_is_refused) {
     OK(gdn_regularizer_set(regularizer, "radius", 7));
     NEAR(GET(regularizer, regularizer, "radius"), 7, 0);
     gdn_regularizer_destroy(regularizer);
-    regularizer = make(NULL, "max_norm by=column");
+    regularizer = make(nullptr, "max_norm by=column");
     FAILS(gdn_regularizer_prox(regularizer, 1, GDN_F64, 3, w), GDN_E_ARGUMENT, "needs a width");
     gdn_regularizer_destroy(regularizer);
 }

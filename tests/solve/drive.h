@@ -34,7 +34,7 @@ static inline run begin_run(gdn_context *context, const char *spec, gdn_dtype dt
 
 static inline gdn_status attach(gdn_solver *solver, const char *spec, size_t first, size_t count) {
     gdn_regularizer *regularizer;
-    OK(gdn_regularizer_create(NULL, spec, &regularizer));
+    OK(gdn_regularizer_create(nullptr, spec, &regularizer));
     const gdn_status status = gdn_solver_regularize(solver, regularizer, first, count);
     gdn_regularizer_destroy(regularizer);
     return status;
@@ -70,8 +70,7 @@ static inline int32_t finish_run(run *r) {
     return r->stop;
 }
 
-static inline double banana(const void *user, size_t n, const double *w, double *gradient) {
-    (void)user;
+static inline double banana(const void *, size_t n, const double *w, double *gradient) {
     double loss = 0;
     for (size_t i = 0; i + 1 < n; i += 2) {
         const double across = w[i + 1] - w[i] * w[i];

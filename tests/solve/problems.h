@@ -25,34 +25,29 @@ static inline number rosenbrock(int n, const number *x) {
 }
 
 /* 2 */
-static inline number freudenstein_roth(int n, const number *x) {
-    (void)n;
+static inline number freudenstein_roth(int, const number *x) {
     return square(x[0] - 13 + ((5 - x[1]) * x[1] - 2) * x[1]) +
            square(x[0] - 29 + ((x[1] + 1) * x[1] - 14) * x[1]);
 }
 
 /* 3 */
-static inline number powell_badly_scaled(int n, const number *x) {
-    (void)n;
+static inline number powell_badly_scaled(int, const number *x) {
     return square(1e4 * x[0] * x[1] - 1) + square(cexp(-x[0]) + cexp(-x[1]) - 1.0001);
 }
 
 /* 4 */
-static inline number brown_badly_scaled(int n, const number *x) {
-    (void)n;
+static inline number brown_badly_scaled(int, const number *x) {
     return square(x[0] - 1e6) + square(x[1] - 2e-6) + square(x[0] * x[1] - 2);
 }
 
 /* 5 */
-static inline number beale(int n, const number *x) {
-    (void)n;
+static inline number beale(int, const number *x) {
     return square(1.5 - x[0] * (1 - x[1])) + square(2.25 - x[0] * (1 - x[1] * x[1])) +
            square(2.625 - x[0] * (1 - x[1] * x[1] * x[1]));
 }
 
 /* 6 */
-static inline number jennrich_sampson(int n, const number *x) {
-    (void)n;
+static inline number jennrich_sampson(int, const number *x) {
     number f = 0;
     for (int i = 1; i <= 10; i++)
         f += square(2 + 2 * i - cexp(i * x[0]) - cexp(i * x[1]));
@@ -60,8 +55,7 @@ static inline number jennrich_sampson(int n, const number *x) {
 }
 
 /* 7 */
-static inline number helical_valley(int n, const number *x) {
-    (void)n;
+static inline number helical_valley(int, const number *x) {
     const number ratio = x[1] / x[0];
     const number angle = atan(creal(ratio)) + I * cimag(ratio) / (1 + pow(creal(ratio), 2));
     const number turns = angle / (2 * M_PI) + (creal(x[0]) < 0 ? 0.5 : 0);
@@ -70,8 +64,7 @@ static inline number helical_valley(int n, const number *x) {
 }
 
 /* 8 */
-static inline number bard(int n, const number *x) {
-    (void)n;
+static inline number bard(int, const number *x) {
     static const double y[] = {0.14, 0.18, 0.22, 0.25, 0.29, 0.32, 0.35, 0.39,
                                0.37, 0.58, 0.73, 0.96, 1.34, 2.10, 4.39};
     number f = 0;
@@ -81,8 +74,7 @@ static inline number bard(int n, const number *x) {
 }
 
 /* 12 */
-static inline number box_three(int n, const number *x) {
-    (void)n;
+static inline number box_three(int, const number *x) {
     number f = 0;
     for (int i = 1; i <= 10; i++) {
         const double t = 0.1 * i;
@@ -101,15 +93,13 @@ static inline number powell_singular(int n, const number *x) {
 }
 
 /* 14 */
-static inline number wood(int n, const number *x) {
-    (void)n;
+static inline number wood(int, const number *x) {
     return rosenbrock(2, x) + 90 * square(x[3] - x[2] * x[2]) + square(1 - x[2]) +
            10 * square(x[1] + x[3] - 2) + 0.1 * square(x[1] - x[3]);
 }
 
 /* 16 */
-static inline number brown_dennis(int n, const number *x) {
-    (void)n;
+static inline number brown_dennis(int, const number *x) {
     number f = 0;
     for (int i = 1; i <= 20; i++) {
         const double t = i / 5.0;
@@ -175,7 +165,7 @@ static inline number broyden_tridiagonal(int n, const number *x) {
 
 /* 35 */
 static inline number chebyquad(int n, const number *x) {
-    number means[MOST_UNKNOWNS] = {0}, f = 0;
+    number means[MOST_UNKNOWNS] = {}, f = 0;
     for (int j = 0; j < n; j++) {
         number before = 1, polynomial = 2 * x[j] - 1;
         for (int i = 0; i < n; i++) {

@@ -5,13 +5,13 @@ LOOP_TEST(penalties_on_one_weight_have_their_closed_forms, variant_count()) {
     static const struct {
         const char *solver, *first, *second;
         double w, objective;
-    } cases[] = {{"cg", "l2 alpha=2", NULL, 1, 3},
-                 {"lbfgs", "l1 alpha=1", NULL, 2, 2.5},
-                 {"gd", "l1 alpha=4", NULL, 0, 4.5},
+    } cases[] = {{"cg", "l2 alpha=2", nullptr, 1, 3},
+                 {"lbfgs", "l1 alpha=1", nullptr, 2, 2.5},
+                 {"gd", "l1 alpha=4", nullptr, 0, 4.5},
                  {"lbfgs", "l1 alpha=1", "l2 alpha=1", 1, 3.5},
                  {"lbfgs", "l1 alpha=1", "box upper=1", 1, 3},
                  {"lbfgs", "l1 alpha=4", "box lower=-2 upper=-1", -1, 12},
-                 {"gd", "box lower=4", NULL, 4, 0.5}};
+                 {"gd", "box lower=4", nullptr, 4, 0.5}};
     const variant v = variant_at(_i);
     for (size_t c = 0; c < COUNT(cases); c++) {
         run r = begin_run(v.context, cases[c].solver, v.dtype, 1, (double[]){-5}, springs,
@@ -43,7 +43,7 @@ LOOP_TEST(overlapping_l2_l1_and_bounds_are_honoured_at_every_point, 4 * variant_
     run r = begin_run(v.context, _i % 4 == 3 ? "gd" : "lbfgs", v.dtype, n,
                       new_normal(GDN_F64, n, seed), springs, new_normal(GDN_F64, n, seed + 1));
     gdn_regularizer *box;
-    OK(gdn_regularizer_create(NULL, "box", &box));
+    OK(gdn_regularizer_create(nullptr, "box", &box));
     OK(gdn_regularizer_set_bounds(box, GDN_F64, n - 1, lower + 1, upper + 1));
     OK(gdn_solver_regularize(r.solver, box, 1, n - 1));
     OK(attach(r.solver, "l1 alpha=0.25", 0, n - 2));
@@ -71,7 +71,7 @@ LOOP_TEST(overlapping_l2_l1_and_bounds_are_honoured_at_every_point, 4 * variant_
 }
 
 TEST(rosenbrock_under_a_bound_ends_on_it) {
-    run r = begin_run(NULL, "lbfgs", GDN_F64, 2, banana_start, banana, NULL);
+    run r = begin_run(nullptr, "lbfgs", GDN_F64, 2, banana_start, banana, nullptr);
     OK(attach(r.solver, "box upper=0.5", 0, 1));
     HOLDS(finish_run(&r) == GDN_STOP_CONVERGED);
     HOLDS(r.w[0] == 0.5);
@@ -81,7 +81,7 @@ TEST(rosenbrock_under_a_bound_ends_on_it) {
 }
 
 TEST(float32_stays_within_bounds_that_it_cannot_hold_exactly) {
-    run r = begin_run(NULL, "lbfgs", GDN_F32, 3, NULL, springs, (double[]){9, -9, 0});
+    run r = begin_run(nullptr, "lbfgs", GDN_F32, 3, nullptr, springs, (double[]){9, -9, 0});
     OK(attach(r.solver, "box lower=-0.1 upper=0.1", 0, 2));
     OK(attach(r.solver, "box lower=0.3 upper=0.3", 2, 1));
     finish_run(&r);
@@ -93,7 +93,7 @@ TEST(float32_stays_within_bounds_that_it_cannot_hold_exactly) {
 }
 
 TEST(setting_alpha_follows_a_path_from_the_best_point) {
-    run r = begin_run(NULL, "lbfgs", GDN_F64, 1, NULL, springs, (double[]){3});
+    run r = begin_run(nullptr, "lbfgs", GDN_F64, 1, nullptr, springs, (double[]){3});
     OK(attach(r.solver, "l1 alpha=4", 0, 1));
     for (int alpha = 4; alpha >= 0; alpha--) {
         OK(gdn_solver_set(r.solver, "l1.alpha", alpha));
@@ -108,7 +108,7 @@ TEST(setting_alpha_follows_a_path_from_the_best_point) {
 }
 
 TEST(what_a_solver_cannot_honour_is_refused_with_advice) {
-    run r = begin_run(NULL, "cg", GDN_F64, 2, banana_start, banana, NULL);
+    run r = begin_run(nullptr, "cg", GDN_F64, 2, banana_start, banana, nullptr);
     FAILS(attach(r.solver, "l1 alpha=1", 0, 2), GDN_E_ARGUMENT, "cg cannot honour l1; use lbfgs");
     FAILS(attach(r.solver, "box lower=0", 0, 2), GDN_E_ARGUMENT, "use lbfgs");
     FAILS(attach(r.solver, "weight_decay alpha=1", 0, 2), GDN_E_ARGUMENT, "use l2");

@@ -2,8 +2,7 @@
 #include "solve/drive.h"
 #include "solve/problems.h"
 
-static double published(const void *user, size_t n, const double *w, double *gradient) {
-    (void)n;
+static double published(const void *user, size_t, const double *w, double *gradient) {
     return problem_evaluate(user, w, gradient);
 }
 
@@ -12,7 +11,7 @@ LOOP_TEST(lbfgs_and_cg_solve_the_published_problems, COUNT(problems)) {
     double start[MOST_UNKNOWNS];
     problem_start(p, start);
     for (size_t kind = 0; kind < 3; kind++) {
-        run r = begin_run(NULL, solver_kinds[kind], GDN_F64, (size_t)p->n, start, published, p);
+        run r = begin_run(nullptr, solver_kinds[kind], GDN_F64, (size_t)p->n, start, published, p);
         HOLDS(finish_run(&r) == GDN_STOP_CONVERGED);
 
         /* The Hessian's condition number there is 10¹⁸, which is more than CG can follow. */
@@ -29,7 +28,7 @@ LOOP_TEST(lbfgs_and_cg_solve_the_published_problems, COUNT(problems)) {
 LOOP_TEST(rosenbrock_ends_at_one_one, variant_count()) {
     const variant v = variant_at(_i);
     for (size_t kind = 0; kind < COUNT(solver_kinds); kind++) {
-        run r = begin_run(v.context, solver_kinds[kind], v.dtype, 2, banana_start, banana, NULL);
+        run r = begin_run(v.context, solver_kinds[kind], v.dtype, 2, banana_start, banana, nullptr);
         HOLDS(finish_run(&r) == GDN_STOP_CONVERGED);
         NEAR(r.w[0], 1, v.dtype == GDN_F32 ? 1e-3 : 1e-8);
         NEAR(r.w[1], 1, v.dtype == GDN_F32 ? 1e-3 : 1e-8);
@@ -39,15 +38,14 @@ LOOP_TEST(rosenbrock_ends_at_one_one, variant_count()) {
 
 LOOP_TEST(with_no_tolerance_a_run_stalls_at_the_best_point_seen, COUNT(solver_kinds)) {
     const char *spec = new_text("%s tolerance=0", solver_kinds[_i]);
-    run r = begin_run(NULL, spec, GDN_F32, 2, banana_start, banana, NULL);
+    run r = begin_run(nullptr, spec, GDN_F32, 2, banana_start, banana, nullptr);
     HOLDS(finish_run(&r) == GDN_STOP_STALLED);
     HOLDS(GET(solver, r.solver, "loss") == r.lowest);
     NEAR(r.w[0], 1, 1e-3);
     gdn_solver_destroy(r.solver);
 }
 
-static double less_its_log(const void *user, size_t n, const double *w, double *gradient) {
-    (void)n;
+static double less_its_log(const void *user, size_t, const double *w, double *gradient) {
     *(int *)user += w[0] <= 0;
     gradient[0] = 1 - 1 / w[0];
     return w[0] - log(w[0]);
@@ -55,7 +53,7 @@ static double less_its_log(const void *user, size_t n, const double *w, double *
 
 LOOP_TEST(a_step_out_of_the_domain_is_taken_back, 2 * COUNT(solver_kinds)) {
     int outside = 0;
-    run r = begin_run(NULL, solver_kinds[_i / 2], _i % 2 ? GDN_F32 : GDN_F64, 1, (double[]){10},
+    run r = begin_run(nullptr, solver_kinds[_i / 2], _i % 2 ? GDN_F32 : GDN_F64, 1, (double[]){10},
                       less_its_log, &outside);
     HOLDS(finish_run(&r) == GDN_STOP_CONVERGED);
     HOLDS(outside > 0);
@@ -63,15 +61,14 @@ LOOP_TEST(a_step_out_of_the_domain_is_taken_back, 2 * COUNT(solver_kinds)) {
     gdn_solver_destroy(r.solver);
 }
 
-static double ramp_to_a_wall(const void *user, size_t n, const double *w, double *gradient) {
-    (void)user, (void)n;
+static double ramp_to_a_wall(const void *, size_t, const double *w, double *gradient) {
     gradient[0] = exp(w[0] - 100) - 1;
     return 100 - w[0] + exp(w[0] - 100);
 }
 
 LOOP_TEST(a_long_ramp_with_a_wall_at_its_end_is_descended, 2 * COUNT(solver_kinds)) {
-    run r = begin_run(NULL, solver_kinds[_i / 2], _i % 2 ? GDN_F32 : GDN_F64, 1, NULL,
-                      ramp_to_a_wall, NULL);
+    run r = begin_run(nullptr, solver_kinds[_i / 2], _i % 2 ? GDN_F32 : GDN_F64, 1, nullptr,
+                      ramp_to_a_wall, nullptr);
     HOLDS(finish_run(&r) == GDN_STOP_CONVERGED);
     NEAR(r.w[0], 100, _i % 2 ? 1e-3 : 1e-7);
     gdn_solver_destroy(r.solver);
@@ -99,7 +96,7 @@ static const bowl bowls[] = {{1e-30, 2, 1, 1, 0},     {1e28, 2, 1, 1, 0}, {1, 2,
 
 LOOP_TEST(no_scale_or_constant_ends_a_run_early, 2 * COUNT(bowls)) {
     const bowl *b = &bowls[_i / 2];
-    run r = begin_run(NULL, "lbfgs", _i % 2 ? GDN_F32 : GDN_F64, 10, NULL, bowl_loss, b);
+    run r = begin_run(nullptr, "lbfgs", _i % 2 ? GDN_F32 : GDN_F64, 10, nullptr, bowl_loss, b);
     finish_run(&r);
     for (size_t i = 0; i < r.n; i++)
         NEAR(r.w[i] / (b->target * pow(b->target_ratio, (double)i)), 1, 1e-4);
@@ -108,7 +105,7 @@ LOOP_TEST(no_scale_or_constant_ends_a_run_early, 2 * COUNT(bowls)) {
 
 LOOP_TEST(gradients_whose_squares_leave_the_range_of_double_are_followed, 2) {
     const bowl b = {_i ? 1e200 : 1e-200, 1.5, 1, 1, 0};
-    run r = begin_run(NULL, "lbfgs", GDN_F64, 4, NULL, bowl_loss, &b);
+    run r = begin_run(nullptr, "lbfgs", GDN_F64, 4, nullptr, bowl_loss, &b);
     finish_run(&r);
     for (size_t i = 0; i < r.n; i++)
         NEAR(r.w[i], 1, 1e-6);
@@ -117,7 +114,7 @@ LOOP_TEST(gradients_whose_squares_leave_the_range_of_double_are_followed, 2) {
 
 TEST(cg_with_exact_searches_solves_a_quadratic_in_n_iterations) {
     const bowl b = {1, 2, 1, 1, 0};
-    run r = begin_run(NULL, "cg wolfe=0.001 iterations=6", GDN_F64, 6, NULL, bowl_loss, &b);
+    run r = begin_run(nullptr, "cg wolfe=0.001 iterations=6", GDN_F64, 6, nullptr, bowl_loss, &b);
     finish_run(&r);
     HOLDS(r.lowest < 1e-20);
     gdn_solver_destroy(r.solver);
@@ -131,33 +128,31 @@ static double wrong_sign(const void *user, size_t n, const double *w, double *gr
 }
 
 LOOP_TEST(a_wrong_gradient_stalls_at_the_start, COUNT(solver_kinds)) {
-    run r = begin_run(NULL, solver_kinds[_i], GDN_F64, 2, banana_start, wrong_sign, NULL);
+    run r = begin_run(nullptr, solver_kinds[_i], GDN_F64, 2, banana_start, wrong_sign, nullptr);
     HOLDS(finish_run(&r) == GDN_STOP_STALLED);
     NEAR(r.w[0], -1.2, 1e-12);
     gdn_solver_destroy(r.solver);
 }
 
-static double endless_slope(const void *user, size_t n, const double *w, double *gradient) {
-    (void)user, (void)n;
+static double endless_slope(const void *, size_t, const double *w, double *gradient) {
     gradient[0] = -1e-3;
     return -1e-3 * w[0];
 }
 
 LOOP_TEST(a_loss_with_no_minimum_stalls_at_a_finite_point, 2) {
-    run r = begin_run(NULL, "lbfgs", _i ? GDN_F32 : GDN_F64, 1, NULL, endless_slope, NULL);
+    run r = begin_run(nullptr, "lbfgs", _i ? GDN_F32 : GDN_F64, 1, nullptr, endless_slope, nullptr);
     HOLDS(finish_run(&r) == GDN_STOP_STALLED);
     HOLDS(r.w[0] > 1e30);
     gdn_solver_destroy(r.solver);
 }
 
-static double kink(const void *user, size_t n, const double *w, double *gradient) {
-    (void)user, (void)n;
+static double kink(const void *, size_t, const double *w, double *gradient) {
     gradient[0] = w[0] > 0.3 ? 2 : -1;
     return gradient[0] * (w[0] - 0.3);
 }
 
 LOOP_TEST(a_kink_in_the_loss_is_closed_in_on, COUNT(solver_kinds)) {
-    run r = begin_run(NULL, solver_kinds[_i], GDN_F64, 1, (double[]){7}, kink, NULL);
+    run r = begin_run(nullptr, solver_kinds[_i], GDN_F64, 1, (double[]){7}, kink, nullptr);
     finish_run(&r);
     NEAR(r.w[0], 0.3, 1e-9);
     gdn_solver_destroy(r.solver);
@@ -165,15 +160,14 @@ LOOP_TEST(a_kink_in_the_loss_is_closed_in_on, COUNT(solver_kinds)) {
 
 /* A narrow dip by the start, 5e-7 deep, and a wide valley whose side at 1 is 1e-5 deep. The first
  * trial lands there, and is passed over since the dip's slope promised far more. */
-static double dip_and_valley(const void *user, size_t n, const double *w, double *gradient) {
-    (void)user, (void)n;
+static double dip_and_valley(const void *, size_t, const double *w, double *gradient) {
     const double x = w[0];
     gradient[0] = x < 0.5 ? 1e6 * x - 1 : 2 * (x - 2);
     return x < 0.5 ? 5e5 * x * x - x : (x - 2) * (x - 2) - 1 - 1e-5;
 }
 
 TEST(a_run_does_not_end_above_a_point_that_it_passed_over) {
-    run r = begin_run(NULL, "lbfgs", GDN_F64, 1, NULL, dip_and_valley, NULL);
+    run r = begin_run(nullptr, "lbfgs", GDN_F64, 1, nullptr, dip_and_valley, nullptr);
     HOLDS(finish_run(&r) == GDN_STOP_CONVERGED);
     NEAR(r.w[0], 2, 1e-6);
     gdn_solver_destroy(r.solver);
@@ -183,8 +177,8 @@ TEST(a_run_does_not_end_above_a_point_that_it_passed_over) {
 LOOP_TEST(each_step_meets_the_strong_wolfe_conditions, 4 * COUNT(solver_kinds)) {
     const double c2 = _i % 2 ? 0.9 : 0.05;
     const double *start = new_normal(GDN_F64, 6, (uint64_t)_i);
-    run r = begin_run(NULL, new_text("%s wolfe=%g", solver_kinds[_i / 4], c2), GDN_F64, 6, start,
-                      banana, NULL);
+    run r = begin_run(nullptr, new_text("%s wolfe=%g", solver_kinds[_i / 4], c2), GDN_F64, 6, start,
+                      banana, nullptr);
     take_turn(&r);
     for (int iteration = 1; iteration <= 12; iteration++) {
         const double *w = new_copy(GDN_F64, 6, r.w), *g = new_copy(GDN_F64, 6, r.gradient);
@@ -195,7 +189,7 @@ LOOP_TEST(each_step_meets_the_strong_wolfe_conditions, 4 * COUNT(solver_kinds)) 
             before += g[i] * (r.w[i] - w[i]);
             after += r.gradient[i] * (r.w[i] - w[i]);
         }
-        HOLDS(banana(NULL, 6, r.w, unused) <= banana(NULL, 6, w, unused) + 1e-4 * before);
+        HOLDS(banana(nullptr, 6, r.w, unused) <= banana(nullptr, 6, w, unused) + 1e-4 * before);
         HOLDS(fabs(after) <= -c2 * before * (1 + 1e-9));
     }
     gdn_solver_destroy(r.solver);
@@ -205,7 +199,7 @@ enum { SIDE = 6, PAIRS = 7 };
 
 /* H ← (I − ρ s yᵀ) H (I − ρ y sᵀ) + ρ s sᵀ, with ρ = 1/y·s. */
 static void update_inverse(double h[SIDE][SIDE], const double *s, const double *y) {
-    double hy[SIDE] = {0}, yhy = 0, sy = 0;
+    double hy[SIDE] = {}, yhy = 0, sy = 0;
     for (int i = 0; i < SIDE; i++) {
         for (int j = 0; j < SIDE; j++)
             hy[i] += h[i][j] * y[j];
@@ -219,8 +213,8 @@ static void update_inverse(double h[SIDE][SIDE], const double *s, const double *
 
 TEST(each_first_trial_is_the_step_of_the_dense_bfgs_matrix) {
     double s[20][SIDE], y[20][SIDE];
-    run r = begin_run(NULL, new_text("lbfgs diagonal=0 memory=%d", PAIRS), GDN_F64, SIDE,
-                      new_normal(GDN_F64, SIDE, 3), banana, NULL);
+    run r = begin_run(nullptr, new_text("lbfgs diagonal=0 memory=%d", PAIRS), GDN_F64, SIDE,
+                      new_normal(GDN_F64, SIDE, 3), banana, nullptr);
     take_turn(&r);
     for (int k = 0; k < 20; k++) {
         const double *w = new_copy(GDN_F64, SIDE, r.w), *g = new_copy(GDN_F64, SIDE, r.gradient);

@@ -41,7 +41,8 @@ static quadratic new_quadratic(gdn_dtype dtype, size_t n, const double *values) 
 static gdn_status measure(gdn_context *context, const char *spec, quadratic *q,
                           gdn_spectrum **spectrum) {
     gdn_objective *objective;
-    OK(gdn_objective_create_function(context, NULL, q->dtype, q->n, multiply, q, NULL, &objective));
+    OK(gdn_objective_create_function(context, nullptr, q->dtype, q->n, multiply, q, nullptr,
+                                     &objective));
     const gdn_status status =
         gdn_spectrum_create(objective, spec, q->dtype, q->n, new_zeros(q->dtype, q->n), spectrum);
     gdn_objective_destroy(objective);
@@ -100,7 +101,7 @@ LOOP_TEST(a_repeated_eigenvalue_is_found_as_often_as_it_occurs, 2) {
     values[9] = 1;
     quadratic q = new_quadratic(_i ? GDN_F32 : GDN_F64, N, values);
     gdn_spectrum *spectrum;
-    OK(measure(NULL, "top=5 bottom=0", &q, &spectrum));
+    OK(measure(nullptr, "top=5 bottom=0", &q, &spectrum));
     HOLDS(GET(spectrum, spectrum, "stop") == GDN_STOP_CONVERGED);
     check_pairs(spectrum, &q, 5, (double[]){5, 5, 5, 1, 0}, _i ? 1e-4 : 1e-12);
     FAILS(gdn_spectrum_get(spectrum, "smallest", values), GDN_E_UNDEFINED, "bottom=0");
@@ -112,7 +113,7 @@ TEST(one_eigenvalue_that_stands_out_of_many_is_not_missed) {
     values[77] = 2;
     quadratic q = new_quadratic(GDN_F64, 20000, values);
     gdn_spectrum *spectrum;
-    OK(measure(NULL, "bottom=0 tolerance=0.1", &q, &spectrum));
+    OK(measure(nullptr, "bottom=0 tolerance=0.1", &q, &spectrum));
     NEAR(GET(spectrum, spectrum, "largest"), 2, 1e-9);
     gdn_spectrum_destroy(spectrum);
 }
@@ -122,7 +123,7 @@ LOOP_TEST(a_small_matrix_gives_all_that_it_has, 4) {
     const double *values = even_steps(n, 0, -1);
     quadratic q = new_quadratic(GDN_F64, n, values);
     gdn_spectrum *spectrum;
-    OK(measure(NULL, "top=2 bottom=2 tolerance=0", &q, &spectrum));
+    OK(measure(nullptr, "top=2 bottom=2 tolerance=0", &q, &spectrum));
     HOLDS(GET(spectrum, spectrum, "stop") == GDN_STOP_CONVERGED);
     check_pairs(spectrum, &q, n, values, 1e-12);
     HOLDS(GET(spectrum, spectrum, "max_lr") > 1e12);
@@ -132,7 +133,7 @@ LOOP_TEST(a_small_matrix_gives_all_that_it_has, 4) {
 TEST(running_out_of_products_is_reported_with_honest_residuals) {
     quadratic q = new_quadratic(GDN_F64, 500, even_steps(500, 0, 0.002));
     gdn_spectrum *spectrum;
-    OK(measure(NULL, "products=9", &q, &spectrum));
+    OK(measure(nullptr, "products=9", &q, &spectrum));
     HOLDS(GET(spectrum, spectrum, "stop") == GDN_STOP_LIMIT);
     HOLDS(GET(spectrum, spectrum, "products_used") == 9);
     check_pairs(spectrum, &q, 2, (double[]){0.998, 0}, 1e-12);
@@ -141,7 +142,7 @@ TEST(running_out_of_products_is_reported_with_honest_residuals) {
 
 TEST(a_sample_costs_only_its_rows) {
     cloud *points = new_cloud(GDN_F64, 200, 5, 1);
-    gdn_objective *objective = cloud_objective(NULL, points, "");
+    gdn_objective *objective = cloud_objective(nullptr, points, "");
     gdn_spectrum *spectrum;
     OK(gdn_spectrum_create(objective, "rows=10", GDN_F64, 5, points->x, &spectrum));
     double largest = 0;
@@ -154,14 +155,14 @@ TEST(a_sample_costs_only_its_rows) {
 }
 
 TEST(descent_on_least_squares_is_stable_up_to_max_lr_and_no_further) {
-    model_case m = open_model_case(NULL, GDN_F64, (model_shape){"linear", 30, 6, .outputs = 1});
+    model_case m = open_model_case(nullptr, GDN_F64, (model_shape){"linear", 30, 6, .outputs = 1});
     gdn_spectrum *spectrum;
-    OK(gdn_spectrum_create(m.objective, NULL, GDN_F64, m.n, m.w, &spectrum));
+    OK(gdn_spectrum_create(m.objective, nullptr, GDN_F64, m.n, m.w, &spectrum));
     for (int over = 0; over <= 1; over++) {
         const double lr = GET(spectrum, spectrum, "max_lr") * (over ? 1.02 : 0.98);
         double *w = new_copy(GDN_F64, m.n, m.w), *g = new_zeros(GDN_F64, m.n), loss = 0;
         for (int step = 0; step < 500; step++) {
-            OK(gdn_objective_evaluate(m.objective, 0, NULL, 0, GDN_F64, m.n, w, &loss, g));
+            OK(gdn_objective_evaluate(m.objective, 0, nullptr, 0, GDN_F64, m.n, w, &loss, g));
             for (size_t i = 0; i < m.n; i++)
                 w[i] -= lr * g[i];
         }
@@ -173,7 +174,7 @@ TEST(descent_on_least_squares_is_stable_up_to_max_lr_and_no_further) {
 
 LOOP_TEST(a_networks_hessian_curves_down_but_its_gauss_newton_matrix_does_not, 2) {
     model_case m = open_model_case(
-        NULL, GDN_F64, (model_shape){"mlp hidden=4 activation=tanh", 30, 3, .classes = 3});
+        nullptr, GDN_F64, (model_shape){"mlp hidden=4 activation=tanh", 30, 3, .classes = 3});
     gdn_spectrum *spectrum;
     OK(gdn_spectrum_create(m.objective, _i ? "curvature=gauss_newton" : "", GDN_F64, m.n, m.w,
                            &spectrum));
@@ -187,16 +188,19 @@ TEST(bad_requests_for_a_spectrum_are_refused) {
     double values[] = {1, 2}, value;
     quadratic q = new_quadratic(GDN_F64, 2, values);
     gdn_spectrum *spectrum;
-    FAILS(measure(NULL, "top=0 bottom=0", &q, &spectrum), GDN_E_ARGUMENT, "top + bottom");
-    FAILS(measure(NULL, "products=1", &q, &spectrum), GDN_E_ARGUMENT, "products");
-    FAILS(measure(NULL, "curvature=gauss_newton", &q, &spectrum), GDN_E_ARGUMENT, "Gauss-Newton");
-    OK(measure(NULL, "top=0", &q, &spectrum));
+    FAILS(measure(nullptr, "top=0 bottom=0", &q, &spectrum), GDN_E_ARGUMENT, "top + bottom");
+    FAILS(measure(nullptr, "products=1", &q, &spectrum), GDN_E_ARGUMENT, "products");
+    FAILS(measure(nullptr, "curvature=gauss_newton", &q, &spectrum), GDN_E_ARGUMENT,
+          "Gauss-Newton");
+    OK(measure(nullptr, "top=0", &q, &spectrum));
     NEAR(GET(spectrum, spectrum, "smallest"), 1, 1e-12);
     FAILS(gdn_spectrum_get(spectrum, "max_lr", &value), GDN_E_UNDEFINED, "top=0");
-    FAILS(gdn_spectrum_pair(spectrum, 1, &value, NULL, 0, 0, NULL), GDN_E_ARGUMENT, "eigenvalue 1");
-    FAILS(gdn_spectrum_pair(spectrum, 0, NULL, NULL, GDN_F64, 1, &value), GDN_E_ARGUMENT, "2");
+    FAILS(gdn_spectrum_pair(spectrum, 1, &value, nullptr, 0, 0, nullptr), GDN_E_ARGUMENT,
+          "eigenvalue 1");
+    FAILS(gdn_spectrum_pair(spectrum, 0, nullptr, nullptr, GDN_F64, 1, &value), GDN_E_ARGUMENT,
+          "2");
     gdn_spectrum_destroy(spectrum);
     values[0] = NAN;
-    FAILS(measure(NULL, NULL, &q, &spectrum), GDN_E_NONFINITE, "Hv[0]");
-    HOLDS(spectrum == NULL);
+    FAILS(measure(nullptr, nullptr, &q, &spectrum), GDN_E_NONFINITE, "Hv[0]");
+    HOLDS(spectrum == nullptr);
 }

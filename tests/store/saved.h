@@ -13,15 +13,15 @@ typedef struct {
     size_t size;
 } saved;
 
-static inline gdn_archive *new_archive(void) {
+static inline gdn_archive *new_archive() {
     gdn_archive *archive;
-    OK(gdn_archive_create(NULL, &archive));
+    OK(gdn_archive_create(nullptr, &archive));
     return archive;
 }
 
 static inline saved bytes_of(const gdn_archive *archive) {
     saved bytes;
-    OK(gdn_archive_save_memory(archive, 0, NULL, &bytes.size));
+    OK(gdn_archive_save_memory(archive, 0, nullptr, &bytes.size));
     bytes.data = new_bytes(bytes.size);
     OK(gdn_archive_save_memory(archive, bytes.size, bytes.data, &bytes.size));
     return bytes;
@@ -31,7 +31,7 @@ static inline saved bytes_of(const gdn_archive *archive) {
 static inline gdn_archive *reloaded(gdn_archive *archive) {
     const saved bytes = bytes_of(archive);
     gdn_archive_destroy(archive);
-    OK(gdn_archive_load_memory(NULL, bytes.size, bytes.data, &archive));
+    OK(gdn_archive_load_memory(nullptr, bytes.size, bytes.data, &archive));
     memset(bytes.data, 0, bytes.size);
     return archive;
 }

@@ -4,10 +4,10 @@
 
 #include "base/state.h"
 
-static gdn_early_stop *new_early_stop(void) {
+static gdn_early_stop *new_early_stop() {
     gdn_early_stop *early_stop;
     gdn_stop stop;
-    OK(gdn_early_stop_create(NULL, "patience=7", GDN_F32, 1, &early_stop));
+    OK(gdn_early_stop_create(nullptr, "patience=7", GDN_F32, 1, &early_stop));
     OK(gdn_early_stop_update(early_stop, 0.25, GDN_F32, 1, &(float){3}, &stop));
     return early_stop;
 }
@@ -73,7 +73,7 @@ TEST(any_text_and_any_name_stay_as_they_were) {
 }
 
 TEST(a_loaded_archive_lists_its_items_and_not_a_handles_insides) {
-    const double values[6] = {0};
+    const double values[6] = {};
     gdn_archive *archive = new_archive();
     OK(gdn_archive_add_matrix(archive, "w.first", GDN_F64, 2, 3, values));
     add_early_stop(archive, "stop");
@@ -89,7 +89,7 @@ TEST(a_loaded_archive_lists_its_items_and_not_a_handles_insides) {
     }
     ck_assert_str_eq(listing, "stop-note text 0 0 0; stop early_stop 0 0 0; w array 4 5 0; "
                               "w.first array 2 6 3; ");
-    OK(gdn_archive_describe(archive, "w", NULL, NULL, NULL, NULL));
+    OK(gdn_archive_describe(archive, "w", nullptr, nullptr, nullptr, nullptr));
     gdn_archive_destroy(archive);
 }
 
@@ -144,19 +144,19 @@ TEST(names_that_would_clash_are_refused) {
         FAILS(gdn_archive_add_text(archive, refused[i][0], ""), GDN_E_ARGUMENT, refused[i][1]);
     FAILS(gdn_archive_add_early_stop(archive, "w", early_stop), GDN_E_ARGUMENT, "'w.first'");
     FAILS(gdn_archive_add_early_stop(archive, "a.b", early_stop), GDN_E_ARGUMENT, "no dot");
-    FAILS(gdn_archive_add_early_stop(archive, "a", NULL), GDN_E_ARGUMENT, "early_stop is NULL");
+    FAILS(gdn_archive_add_early_stop(archive, "a", nullptr), GDN_E_ARGUMENT, "early_stop is NULL");
     HOLDS(!gdn_archive_name(archive, 2));
     gdn_early_stop_destroy(early_stop);
     gdn_archive_destroy(archive);
 }
 
 TEST(a_wrong_request_is_told_what_is_there) {
-    float w[4] = {0};
+    float w[4] = {};
     size_t size;
     gdn_solver *solver;
     gdn_archive *archive = new_archive();
     FAILS(gdn_archive_add_array(archive, "w", GDN_TEXT, 1, w), GDN_E_ARGUMENT, "no element type");
-    FAILS(gdn_archive_add_array(archive, "w", GDN_F32, 1, NULL), GDN_E_ARGUMENT, "NULL");
+    FAILS(gdn_archive_add_array(archive, "w", GDN_F32, 1, nullptr), GDN_E_ARGUMENT, "NULL");
     FAILS(gdn_archive_add_matrix(archive, "w", GDN_F32, SIZE_MAX, 2, w), GDN_E_ARGUMENT, "x 2");
     OK(gdn_archive_add_array(archive, "w", GDN_F32, 2, w));
     add_early_stop(archive, "stop");
@@ -165,7 +165,7 @@ TEST(a_wrong_request_is_told_what_is_there) {
           "2 values of GDN_F32, not 2 of GDN_F64");
     FAILS(gdn_archive_read_solver(archive, "stop", &solver), GDN_E_FORMAT, "early_stop");
     HOLDS(!solver);
-    FAILS(gdn_archive_read_solver(NULL, "stop", &solver), GDN_E_ARGUMENT, "archive is NULL");
+    FAILS(gdn_archive_read_solver(nullptr, "stop", &solver), GDN_E_ARGUMENT, "archive is NULL");
     FAILS(gdn_archive_save_memory(archive, sizeof w, w, &size), GDN_E_ARGUMENT, "buffer has 16");
     HOLDS(size == bytes_of(archive).size);
     gdn_archive_destroy(archive);
@@ -177,16 +177,16 @@ TEST(an_archive_that_could_not_be_loaded_is_not_saved) {
     for (int i = 0; i < 280; i++)
         OK(gdn_archive_add_text(archive, new_text("%d", i), text));
     size_t size;
-    FAILS(gdn_archive_save_memory(archive, 0, NULL, &size), GDN_E_ARGUMENT, "over 16 MiB");
+    FAILS(gdn_archive_save_memory(archive, 0, nullptr, &size), GDN_E_ARGUMENT, "over 16 MiB");
     gdn_archive_destroy(archive);
 }
 
 static gdn_status add_a_run_to_a_model(gdn_context *context) {
     static const float w = 1;
     gdn_objective *objective = tiny_objective(TINY_NOISY);
-    gdn_archive *archive = NULL;
-    gdn_model *model = NULL;
-    gdn_trainer *trainer = NULL;
+    gdn_archive *archive = nullptr;
+    gdn_model *model = nullptr;
+    gdn_trainer *trainer = nullptr;
     size_t size;
     gdn_status status = gdn_archive_load(context, FIXTURE("model"), &archive);
     THEN(status, gdn_archive_read_model(archive, "model", &model));
@@ -194,7 +194,7 @@ static gdn_status add_a_run_to_a_model(gdn_context *context) {
     THEN(status, gdn_archive_add_trainer(archive, "trainer", trainer));
     THEN(status, gdn_archive_add_text(archive, "note", "hello"));
     THEN(status, gdn_archive_add_array(archive, "w", GDN_F32, 1, &w));
-    THEN(status, gdn_archive_save_memory(archive, 0, NULL, &size));
+    THEN(status, gdn_archive_save_memory(archive, 0, nullptr, &size));
     gdn_trainer_destroy(trainer);
     gdn_model_destroy(model);
     gdn_archive_destroy(archive);
@@ -206,23 +206,21 @@ TEST(any_allocation_of_a_load_or_a_save_may_fail) {
     fail_each_allocation(add_a_run_to_a_model);
 }
 
-static void *allocate_a_page_at_most(void *user, size_t size) {
-    (void)user;
-    return size <= 4096 ? malloc(size) : NULL;
+static void *allocate_a_page_at_most(void *, size_t size) {
+    return size <= 4096 ? malloc(size) : nullptr;
 }
 
-static void deallocate(void *user, void *block) {
-    (void)user;
+static void deallocate(void *, void *block) {
     free(block);
 }
 
 TEST(a_save_makes_no_copy_of_large_arrays) {
     enum { N = 100000 };
-    gdn_context *context = new_context(NULL);
-    OK(gdn_context_set_allocator(context, allocate_a_page_at_most, deallocate, NULL, NULL));
+    gdn_context *context = new_context(nullptr);
+    OK(gdn_context_set_allocator(context, allocate_a_page_at_most, deallocate, nullptr, nullptr));
     gdn_archive *archive;
     gdn_optimizer *optimizer;
-    OK(gdn_optimizer_create(NULL, "adam", GDN_F32, N, &optimizer));
+    OK(gdn_optimizer_create(nullptr, "adam", GDN_F32, N, &optimizer));
     OK(gdn_archive_create(context, &archive));
     OK(gdn_archive_add_array(archive, "w", GDN_F32, N, new_zeros(GDN_F32, N)));
     OK(gdn_archive_add_optimizer(archive, "optimizer", optimizer));

@@ -16,7 +16,7 @@ static gdn_archive *new_weights(size_t n, uint64_t seed) {
     return archive;
 }
 
-static size_t files_in_folder(void) {
+static size_t files_in_folder() {
     DIR *folder = opendir(new_path(""));
     HOLDS(folder);
     size_t count = 0;
@@ -45,13 +45,13 @@ TEST(a_file_holds_the_bytes_that_memory_does_and_nothing_is_left_beside_it) {
     OK(gdn_archive_save(archive, path));
     HOLDS(same_bytes(bytes_at(path), bytes_of(archive)));
     HOLDS(files_in_folder() == 1);
-    OK(gdn_archive_load(NULL, path, &loaded));
+    OK(gdn_archive_load(nullptr, path, &loaded));
     HOLDS(same_bytes(bytes_of(loaded), bytes_of(archive)));
     gdn_archive_destroy(loaded);
     HOLDS(truncate(path, 1000) == 0);
-    FAILS(gdn_archive_load(NULL, path, &loaded), GDN_E_FORMAT, "cut short");
+    FAILS(gdn_archive_load(nullptr, path, &loaded), GDN_E_FORMAT, "cut short");
     HOLDS(truncate(path, 0) == 0);
-    FAILS(gdn_archive_load(NULL, path, &loaded), GDN_E_FORMAT, "at 0 bytes");
+    FAILS(gdn_archive_load(nullptr, path, &loaded), GDN_E_FORMAT, "at 0 bytes");
     gdn_archive_destroy(archive);
 }
 
@@ -81,8 +81,7 @@ TEST(a_full_disk_leaves_the_old_file_and_no_other) {
     gdn_archive_destroy(new);
 }
 
-static void die(int number) {
-    (void)number;
+static void die(int) {
     raise(SIGKILL);
 }
 
@@ -141,7 +140,7 @@ TEST(a_new_file_obeys_the_umask_and_an_old_one_keeps_its_permissions) {
 
 TEST(a_link_is_followed_and_stays_a_link) {
     const char *link = new_path("latest"), *target = new_path("run.gdn");
-    char *folder = realpath(new_path(""), NULL);
+    char *folder = realpath(new_path(""), nullptr);
     HOLDS(symlink(new_text("%s/middle", folder), link) == 0);
     HOLDS(symlink("run.gdn", new_path("middle")) == 0);
     free(folder);
@@ -184,7 +183,7 @@ TEST(what_is_no_file_is_refused_by_name) {
     gdn_archive *archive = new_weights(1, 1), *loaded;
     for (size_t i = 0; i < COUNT(cases); i++) {
         FAILS(gdn_archive_save(archive, cases[i][0]), GDN_E_IO, cases[i][1]);
-        FAILS(gdn_archive_load(NULL, cases[i][0], &loaded), GDN_E_IO, cases[i][1]);
+        FAILS(gdn_archive_load(nullptr, cases[i][0], &loaded), GDN_E_IO, cases[i][1]);
     }
     HOLDS(S_ISFIFO(mode_of(pipe)) && files_in_folder() == 2);
     gdn_archive_destroy(archive);

@@ -3,31 +3,31 @@
 #include "store/saved.h"
 #include "store/tiny.h"
 
-static bool rewriting(void) {
-    return getenv("GDN_REWRITE_FIXTURES") != NULL;
+static bool rewriting() {
+    return getenv("GDN_REWRITE_FIXTURES") != nullptr;
 }
 
 /* Logistic regression on a column of numbers and a column of two categories. */
-static gdn_model *model_with_schema(void) {
+static gdn_model *model_with_schema() {
     gdn_schema *schema;
-    OK(gdn_schema_create(NULL, NULL, &schema));
-    OK(gdn_schema_add(schema, GDN_NAMES_COLUMNS, "größe", NULL));
-    OK(gdn_schema_add(schema, GDN_NAMES_COLUMNS, "colour", NULL));
+    OK(gdn_schema_create(nullptr, nullptr, &schema));
+    OK(gdn_schema_add(schema, GDN_NAMES_COLUMNS, "größe", nullptr));
+    OK(gdn_schema_add(schema, GDN_NAMES_COLUMNS, "colour", nullptr));
     OK(gdn_schema_add_category(schema, "red"));
     OK(gdn_schema_add_category(schema, "\"blue\""));
-    OK(gdn_schema_add(schema, GDN_NAMES_LABELS, "no", NULL));
-    OK(gdn_schema_add(schema, GDN_NAMES_LABELS, "yes", NULL));
+    OK(gdn_schema_add(schema, GDN_NAMES_LABELS, "no", nullptr));
+    OK(gdn_schema_add(schema, GDN_NAMES_LABELS, "yes", nullptr));
     OK(gdn_schema_write(schema, "centre", 3, (double[]){10, 0, 0}));
     OK(gdn_schema_write(schema, "scale", 3, (double[]){4, 1, 1}));
 
-    static const float x[3] = {0};
+    static const float x[3] = {};
     static const int32_t label = 0;
     gdn_dataset *like;
     gdn_model *model;
     void *w;
-    OK(gdn_dataset_create_dense(NULL, GDN_F32, 1, 3, x, &like));
+    OK(gdn_dataset_create_dense(nullptr, GDN_F32, 1, 3, x, &like));
     OK(gdn_dataset_set_labels(like, 2, 1, &label));
-    OK(gdn_model_create(NULL, "logistic", like, &model));
+    OK(gdn_model_create(nullptr, "logistic", like, &model));
     OK(gdn_model_weights(model, GDN_F32, 4, &w));
     memcpy(w, (float[]){2, -1, 0.5F, 0.25F}, 4 * sizeof(float));
     OK(gdn_model_set_schema(model, schema));
@@ -42,13 +42,13 @@ TEST(a_model_of_format_1_predicts_from_raw_values) {
         OK(gdn_model_save(model, FIXTURE("model")));
     gdn_model_destroy(model);
 
-    OK(gdn_model_load(NULL, FIXTURE("model"), &model));
+    OK(gdn_model_load(nullptr, FIXTURE("model"), &model));
     const gdn_schema *schema = gdn_model_schema(model);
     HOLDS(schema);
     ck_assert_str_eq(gdn_schema_name(schema, GDN_NAMES_COLUMNS, 0), "größe");
     ck_assert_str_eq(gdn_schema_name(schema, GDN_NAMES_LABELS, 1), "yes");
     double y[2];
-    OK(gdn_model_predict_raw(model, 2, (double[]){11, 0}, (const char *[]){NULL, "\"blue\""}, 2,
+    OK(gdn_model_predict_raw(model, 2, (double[]){11, 0}, (const char *[]){nullptr, "\"blue\""}, 2,
                              y));
     NEAR(y[1], 1 / (1 + exp(-(2 * (11 - 10) / 4.0 + 0.5 + 0.25))), 1e-6);
     gdn_model_destroy(model);
@@ -56,7 +56,7 @@ TEST(a_model_of_format_1_predicts_from_raw_values) {
 
 static void attach(gdn_optimizer *optimizer, const char *spec, size_t n) {
     gdn_regularizer *regularizer;
-    OK(gdn_regularizer_create(NULL, spec, &regularizer));
+    OK(gdn_regularizer_create(nullptr, spec, &regularizer));
     OK(gdn_optimizer_regularize(optimizer, regularizer, 0, n));
     gdn_regularizer_destroy(regularizer);
 }
@@ -65,7 +65,7 @@ TEST(an_optimizer_of_format_1_takes_adams_second_step) {
     gdn_optimizer *optimizer;
     double w[2] = {1, 1};
     if (rewriting()) {
-        OK(gdn_optimizer_create(NULL, "adam lr=0.5 eps=1e-30 schedule=step period=1 factor=0.5",
+        OK(gdn_optimizer_create(nullptr, "adam lr=0.5 eps=1e-30 schedule=step period=1 factor=0.5",
                                 GDN_F64, 2, &optimizer));
         attach(optimizer, "weight_decay alpha=0.25", 1);
         OK(gdn_optimizer_group(optimizer, "lr_scale=2", 1, 1));
@@ -73,7 +73,7 @@ TEST(an_optimizer_of_format_1_takes_adams_second_step) {
         OK(gdn_optimizer_save(optimizer, FIXTURE("optimizer")));
         gdn_optimizer_destroy(optimizer);
     }
-    OK(gdn_optimizer_load(NULL, FIXTURE("optimizer"), &optimizer));
+    OK(gdn_optimizer_load(nullptr, FIXTURE("optimizer"), &optimizer));
     NEAR(GET(optimizer, optimizer, "step"), 1, 0);
     OK(gdn_optimizer_step(optimizer, GDN_F64, 2, w, (double[]){3, -6}));
     const double direction = (0.9 + 3) / 1.9 / sqrt((0.999 + 9) / 1.999), lr = 0.25;
@@ -86,7 +86,7 @@ static gdn_trainer *run_for(int steps, const char *spec, const char *method,
                             gdn_objective *objective) {
     gdn_trainer *trainer;
     gdn_stop stop;
-    OK(gdn_trainer_create(NULL, spec, method, objective, &trainer));
+    OK(gdn_trainer_create(nullptr, spec, method, objective, &trainer));
     OK(gdn_trainer_set_validation(trainer, objective));
     for (int step = 0; step < steps; step++)
         OK(gdn_trainer_step(trainer, &stop));
@@ -101,13 +101,13 @@ TEST(a_run_of_format_1_ends_where_an_unbroken_one_does) {
                                     "momentum lr=0.1 schedule=cosine", objective)};
     if (rewriting())
         OK(gdn_trainer_save(runs[0], FIXTURE("run")));
-    OK(gdn_trainer_load(NULL, FIXTURE("run"), objective, objective, &runs[1]));
+    OK(gdn_trainer_load(nullptr, FIXTURE("run"), objective, objective, &runs[1]));
     NEAR(GET(trainer, runs[1], "epoch"), 1, 0);
     NEAR(GET(trainer, runs[1], "position"), 8, 0);
     double w[2][TINY_WEIGHTS], xi[2];
     for (size_t i = 0; i < 2; i++) {
         gdn_stop stop;
-        OK(gdn_trainer_run(runs[i], NULL, NULL, &stop));
+        OK(gdn_trainer_run(runs[i], nullptr, nullptr, &stop));
         OK(gdn_trainer_weights(runs[i], GDN_F64, TINY_WEIGHTS, w[i]));
         xi[i] = GET(trainer, runs[i], "xi");
         gdn_trainer_destroy(runs[i]);
@@ -141,15 +141,15 @@ static const double values[TINY_WEIGHTS] = {1, -2, 3, 0.5, 0, -1};
 
 TEST(optimizers_and_solvers_make_seeds) {
     gdn_optimizer *optimizer;
-    OK(gdn_optimizer_create(NULL, "adam amsgrad=1 schedule=plateau average=ema", GDN_F64, N,
+    OK(gdn_optimizer_create(nullptr, "adam amsgrad=1 schedule=plateau average=ema", GDN_F64, N,
                             &optimizer));
     attach(optimizer, "max_norm width=2", 4);
-    OK(gdn_optimizer_accumulate(optimizer, 1, GDN_F64, N, values, NULL));
+    OK(gdn_optimizer_accumulate(optimizer, 1, GDN_F64, N, values, nullptr));
     KEEP_SEED(optimizer, optimizer, "adam");
 
     const char *const sparse[] = {"sgd lr=0.1", "smd sparse=lazy"};
     for (size_t i = 0; i < COUNT(sparse); i++) {
-        OK(gdn_optimizer_create(NULL, sparse[i], GDN_F64, N, &optimizer));
+        OK(gdn_optimizer_create(nullptr, sparse[i], GDN_F64, N, &optimizer));
         attach(optimizer, "l1", 4);
         OK(gdn_optimizer_hold(optimizer, 2, GDN_F64, N, values));
         OK(gdn_optimizer_step_sparse(optimizer, 1, (size_t[]){1}, GDN_F64, 2, values, values));
@@ -158,9 +158,9 @@ TEST(optimizers_and_solvers_make_seeds) {
 
     gdn_solver *solver;
     gdn_regularizer *box;
-    OK(gdn_solver_create(NULL, "lbfgs memory=2", GDN_F64, N, &solver));
-    OK(gdn_regularizer_create(NULL, "box", &box));
-    OK(gdn_regularizer_set_bounds(box, GDN_F64, 2, values, NULL));
+    OK(gdn_solver_create(nullptr, "lbfgs memory=2", GDN_F64, N, &solver));
+    OK(gdn_regularizer_create(nullptr, "box", &box));
+    OK(gdn_regularizer_set_bounds(box, GDN_F64, 2, values, nullptr));
     OK(gdn_solver_regularize(solver, box, 1, 2));
     gdn_regularizer_destroy(box);
     for (int round = 0; round < 3; round++) {
@@ -180,16 +180,16 @@ TEST(models_make_seeds) {
     gdn_model *model = model_with_schema();
     KEEP_SEED(model, model, "schema");
     gdn_dataset *data = tiny_data();
-    OK(gdn_model_create(NULL, TINY_NOISY, data, &model));
+    OK(gdn_model_create(nullptr, TINY_NOISY, data, &model));
     KEEP_SEED(model, model, "mlp");
     gdn_dataset_destroy(data);
 
     static const int64_t bounds[] = {0, 1};
     static const int32_t first = 0;
-    OK(gdn_dataset_create_csr(NULL, GDN_F32, 1, 3, bounds, &first, NULL, &data));
+    OK(gdn_dataset_create_csr(nullptr, GDN_F32, 1, 3, bounds, &first, nullptr, &data));
     OK(gdn_dataset_set_labels(data, 2, 1, &first));
     OK(gdn_dataset_set_sequences(data, 1, bounds));
-    OK(gdn_model_create(NULL, "crf", data, &model));
+    OK(gdn_model_create(nullptr, "crf", data, &model));
     KEEP_SEED(model, model, "crf");
     gdn_dataset_destroy(data);
 }
@@ -218,12 +218,12 @@ TEST(the_smaller_items_make_seeds) {
     gdn_early_stop *early_stop;
     gdn_path *path;
     gdn_noise_scale *scale;
-    OK(gdn_early_stop_create(NULL, NULL, GDN_F32, N, &early_stop));
+    OK(gdn_early_stop_create(nullptr, nullptr, GDN_F32, N, &early_stop));
     KEEP_SEED(early_stop, early_stop, "early_stop");
-    OK(gdn_path_create(NULL, NULL, GDN_F64, N, &path));
+    OK(gdn_path_create(nullptr, nullptr, GDN_F64, N, &path));
     OK(gdn_path_add(path, GDN_F64, N, values, values, 1));
     KEEP_SEED(path, path, "path");
-    OK(gdn_noise_scale_create(NULL, NULL, GDN_F64, TINY_WEIGHTS, &scale));
+    OK(gdn_noise_scale_create(nullptr, nullptr, GDN_F64, TINY_WEIGHTS, &scale));
     OK(gdn_noise_scale_add(scale, GDN_F64, TINY_WEIGHTS, values, 2));
     KEEP_SEED(noise_scale, scale, "noise_scale");
 

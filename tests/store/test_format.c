@@ -21,7 +21,7 @@ static saved forged(const char *rest, size_t data_size, const void *data) {
     return file;
 }
 
-static saved small_file(void) {
+static saved small_file() {
     gdn_archive *archive = new_archive();
     static const uint8_t bytes[] = {7, 8, 9};
     static const float w[] = {1, 2};
@@ -35,8 +35,8 @@ static saved small_file(void) {
 
 static gdn_status load(saved file) {
     gdn_archive *archive;
-    const gdn_status status = gdn_archive_load_memory(NULL, file.size, file.data, &archive);
-    HOLDS((status == GDN_OK) == (archive != NULL));
+    const gdn_status status = gdn_archive_load_memory(nullptr, file.size, file.data, &archive);
+    HOLDS((status == GDN_OK) == (archive != nullptr));
     gdn_archive_destroy(archive);
     return status;
 }
@@ -121,7 +121,7 @@ TEST(a_handle_is_not_allocated_on_the_files_word) {
                               sizeof shape, shape);
     gdn_archive *archive;
     gdn_early_stop *early_stop;
-    OK(gdn_archive_load_memory(NULL, file.size, file.data, &archive));
+    OK(gdn_archive_load_memory(nullptr, file.size, file.data, &archive));
     FAILS(gdn_archive_read_early_stop(archive, "s", &early_stop), GDN_E_FORMAT, "has 0 values");
     gdn_archive_destroy(archive);
 }

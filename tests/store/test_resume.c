@@ -26,7 +26,7 @@ static int kinds_of(const gdn_family *family) {
 
 static gdn_regularizer *new_regularizer(const char *spec) {
     gdn_regularizer *regularizer;
-    OK(gdn_regularizer_create(NULL, spec, &regularizer));
+    OK(gdn_regularizer_create(nullptr, spec, &regularizer));
     return regularizer;
 }
 
@@ -45,7 +45,7 @@ static void attach_every_kind(gdn_optimizer *optimizer, gdn_dtype dtype) {
     attach(optimizer, "l1_ball radius=0.5", 16, 2);
     attach(optimizer, "l2_ball radius=0.5", 18, 2);
     gdn_regularizer *box = new_regularizer("box");
-    OK(gdn_regularizer_set_bounds(box, dtype, 2, new_array(dtype, 2, (double[]){3, -1}), NULL));
+    OK(gdn_regularizer_set_bounds(box, dtype, 2, new_array(dtype, 2, (double[]){3, -1}), nullptr));
     OK(gdn_optimizer_regularize(optimizer, box, 20, 2));
     gdn_regularizer_destroy(box);
     OK(gdn_optimizer_group(optimizer, "lr_scale=0.3", 3, 3));
@@ -65,7 +65,7 @@ static void *weights_and_state(gdn_optimizer *optimizer, gdn_dtype dtype, const 
 
 static void *dense_run(const char *spec, gdn_dtype dtype, bool interrupted) {
     gdn_optimizer *optimizer;
-    OK(gdn_optimizer_create(NULL, spec, dtype, N, &optimizer));
+    OK(gdn_optimizer_create(nullptr, spec, dtype, N, &optimizer));
     attach_every_kind(optimizer, dtype);
     void *w = new_normal(dtype, N, 1);
     for (size_t step = 0; step < STEPS; step++) {
@@ -104,7 +104,7 @@ LOOP_TEST(every_optimizer_resumes_with_the_same_bits, kinds_of(&gdn_optimizer_fa
 
 static void *sparse_run(const char *spec, bool penalised, gdn_dtype dtype, bool interrupted) {
     gdn_optimizer *optimizer;
-    OK(gdn_optimizer_create(NULL, spec, dtype, N, &optimizer));
+    OK(gdn_optimizer_create(nullptr, spec, dtype, N, &optimizer));
     if (penalised) {
         attach(optimizer, "l2 alpha=0.3", 0, N);
         attach(optimizer, "l1 alpha=0.2", WIDTH, N - WIDTH);
@@ -119,7 +119,7 @@ static void *sparse_run(const char *spec, bool penalised, gdn_dtype dtype, bool 
         if (interrupted)
             RELOAD(optimizer, optimizer);
     }
-    OK(gdn_optimizer_read_rows(optimizer, "weights", N / WIDTH, NULL, dtype, N, w));
+    OK(gdn_optimizer_read_rows(optimizer, "weights", N / WIDTH, nullptr, dtype, N, w));
     return weights_and_state(optimizer, dtype, w);
 }
 
@@ -157,7 +157,7 @@ static double valley(gdn_dtype dtype, const void *w, void *g) {
 
 static void *solver_run(const char *spec, const char *term, gdn_dtype dtype, bool interrupted) {
     gdn_solver *solver;
-    OK(gdn_solver_create(NULL, spec, dtype, N, &solver));
+    OK(gdn_solver_create(nullptr, spec, dtype, N, &solver));
     gdn_regularizer *regularizer = new_regularizer(term);
     OK(gdn_solver_regularize(solver, regularizer, 1, N - 2));
     gdn_regularizer_destroy(regularizer);
@@ -190,8 +190,8 @@ LOOP_TEST(every_solver_resumes_even_within_a_line_search, kinds_of(&gdn_solver_f
 static void measure(gdn_dtype dtype, bool interrupted, double figures[3]) {
     gdn_path *path;
     gdn_noise_scale *scale;
-    OK(gdn_path_create(NULL, NULL, dtype, N, &path));
-    OK(gdn_noise_scale_create(NULL, "decay=0.9", dtype, N, &scale));
+    OK(gdn_path_create(nullptr, nullptr, dtype, N, &path));
+    OK(gdn_noise_scale_create(nullptr, "decay=0.9", dtype, N, &scale));
     for (size_t step = 0; step < STEPS; step++) {
         const void *w = new_normal(dtype, N, step), *g = new_normal(dtype, N, 100 + step);
         OK((step % 3 == 1 ? gdn_path_add_inside : gdn_path_add)(path, dtype, N, w, g, 0.5));
@@ -225,14 +225,14 @@ TEST(a_loaded_optimizer_refuses_its_penalty_a_second_time) {
     const char *path = new_path("adam.gdn");
     gdn_optimizer *optimizer;
     gdn_model *model;
-    OK(gdn_optimizer_create(NULL, "adam", GDN_F32, N, &optimizer));
+    OK(gdn_optimizer_create(nullptr, "adam", GDN_F32, N, &optimizer));
     attach(optimizer, "weight_decay", 0, N);
     OK(gdn_optimizer_save(optimizer, path));
     gdn_optimizer_destroy(optimizer);
-    OK(gdn_optimizer_load(NULL, path, &optimizer));
+    OK(gdn_optimizer_load(nullptr, path, &optimizer));
     gdn_regularizer *decay = new_regularizer("weight_decay");
     HOLDS(gdn_optimizer_regularize(optimizer, decay, 0, N) != GDN_OK);
-    FAILS(gdn_model_load(NULL, path, &model), GDN_E_FORMAT, "no 'model'; it has: optimizer");
+    FAILS(gdn_model_load(nullptr, path, &model), GDN_E_FORMAT, "no 'model'; it has: optimizer");
     gdn_regularizer_destroy(decay);
     gdn_optimizer_destroy(optimizer);
 }

@@ -22,8 +22,8 @@ static saved state_of(const gdn_trainer *trainer) {
 static gdn_trainer *start(run r) {
     gdn_trainer *trainer;
     gdn_regularizer *penalty;
-    OK(gdn_trainer_create(NULL, r.spec, r.method, r.objective, &trainer));
-    OK(gdn_regularizer_create(NULL, r.penalty, &penalty));
+    OK(gdn_trainer_create(nullptr, r.spec, r.method, r.objective, &trainer));
+    OK(gdn_regularizer_create(nullptr, r.penalty, &penalty));
     OK(gdn_trainer_regularize(trainer, penalty));
     gdn_regularizer_destroy(penalty);
     if (r.validation)
@@ -51,7 +51,7 @@ static void *result_of(gdn_trainer *trainer) {
 static void check_resuming(run r) {
     gdn_trainer *unbroken = start(r), *broken = start(r);
     gdn_stop stop, broken_stop;
-    OK(gdn_trainer_run(unbroken, NULL, NULL, &stop));
+    OK(gdn_trainer_run(unbroken, nullptr, nullptr, &stop));
     do {
         broken = resumed(r, broken);
         OK(gdn_trainer_step(broken, &broken_stop));
@@ -68,11 +68,11 @@ static void check_resuming(run r) {
 
 static const char *rule_at(size_t index) {
     const gdn_kind *kind = gdn_optimizer_family.kind(index);
-    return kind ? kind->name : NULL;
+    return kind ? kind->name : nullptr;
 }
 
 static model_case open_network(gdn_dtype dtype, size_t rows) {
-    return open_model_case(NULL, dtype,
+    return open_model_case(nullptr, dtype,
                            (model_shape){"mlp hidden=5 dropout=0.3 input_noise=0.1", rows, 4, 3});
 }
 
@@ -124,14 +124,14 @@ TEST(a_saved_run_is_refused_on_another_problem) {
     gdn_trainer *trainer = start((run){"", "adam", "l2", training.objective, shorter.objective});
     OK(gdn_trainer_save(trainer, path));
     gdn_trainer_destroy(trainer);
-    FAILS(gdn_trainer_load(NULL, path, shorter.objective, shorter.objective, &trainer),
+    FAILS(gdn_trainer_load(nullptr, path, shorter.objective, shorter.objective, &trainer),
           GDN_E_ARGUMENT, "19 examples, not 7");
-    FAILS(gdn_trainer_load(NULL, path, wider.objective, shorter.objective, &trainer),
+    FAILS(gdn_trainer_load(nullptr, path, wider.objective, shorter.objective, &trainer),
           GDN_E_ARGUMENT, "float64");
-    FAILS(gdn_trainer_load(NULL, path, training.objective, NULL, &trainer), GDN_E_ARGUMENT,
+    FAILS(gdn_trainer_load(nullptr, path, training.objective, nullptr, &trainer), GDN_E_ARGUMENT,
           "validation");
     HOLDS(!trainer);
-    OK(gdn_trainer_load(NULL, path, training.objective, shorter.objective, &trainer));
+    OK(gdn_trainer_load(nullptr, path, training.objective, shorter.objective, &trainer));
     gdn_trainer_destroy(trainer);
     close_model_case(&training);
     close_model_case(&shorter);
@@ -154,7 +154,7 @@ TEST(a_model_and_its_ensemble_come_out_of_one_file_and_predict_as_before) {
     archive = reloaded(archive);
     OK(gdn_archive_read_ensemble(archive, "bag", &bags[1]));
     gdn_archive_destroy(archive);
-    OK(gdn_model_load(NULL, path, &models[1]));
+    OK(gdn_model_load(nullptr, path, &models[1]));
 
     float y[2][2 * VALUES];
     for (size_t i = 0; i < 2; i++) {

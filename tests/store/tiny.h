@@ -8,13 +8,13 @@
 
 enum { TINY_ROWS = 10, TINY_INPUTS = 2, TINY_WEIGHTS = 15 };
 
-static inline gdn_dataset *tiny_data(void) {
+static inline gdn_dataset *tiny_data() {
     static const double x[TINY_ROWS][TINY_INPUTS] = {{1, 0},   {0, 1},   {-1, 0.5}, {2, -1},
                                                      {0.5, 2}, {-2, -1}, {1, -2},   {-0.5, 0},
                                                      {3, 1},   {0, -3}};
     static const int32_t labels[TINY_ROWS] = {0, 1, 2, 0, 1, 2, 0, 1, 0, 2};
     gdn_dataset *data;
-    if (gdn_dataset_create_dense(NULL, GDN_F64, TINY_ROWS, TINY_INPUTS, x, &data) != GDN_OK ||
+    if (gdn_dataset_create_dense(nullptr, GDN_F64, TINY_ROWS, TINY_INPUTS, x, &data) != GDN_OK ||
         gdn_dataset_set_labels(data, 3, TINY_ROWS, labels) != GDN_OK)
         abort();
     return data;
@@ -24,7 +24,7 @@ static inline gdn_objective *tiny_objective(const char *model_spec) {
     gdn_dataset *data = tiny_data();
     gdn_model *model;
     gdn_objective *objective;
-    if (gdn_model_create(NULL, model_spec, data, &model) != GDN_OK ||
+    if (gdn_model_create(nullptr, model_spec, data, &model) != GDN_OK ||
         gdn_model_objective(model, data, &objective) != GDN_OK)
         abort();
     gdn_model_destroy(model);

@@ -39,7 +39,7 @@ static gdn_status evaluate(void *user, gdn_request *request) {
 gdn_status create_cloud_objective(gdn_context *context, cloud *points, const char *spec,
                                   gdn_objective **out) {
     return gdn_objective_create(context, new_text("examples=%zu %s", points->examples, spec),
-                                points->dtype, points->n, evaluate, points, NULL, out);
+                                points->dtype, points->n, evaluate, points, nullptr, out);
 }
 
 gdn_objective *cloud_objective(gdn_context *context, cloud *points, const char *spec) {

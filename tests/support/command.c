@@ -12,7 +12,7 @@ enum { MOST_WORDS = 64, LONGEST_LINE = 1024 };
 static json_t *parsed;
 
 pid_t start_gdn(const char *words) {
-    char *program = realpath(BUILD_DIRECTORY "/gdn", NULL), *list[MOST_WORDS] = {program};
+    char *program = realpath(BUILD_DIRECTORY "/gdn", nullptr), *list[MOST_WORDS] = {program};
     HOLDS(program);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -37,7 +37,7 @@ pid_t start_gdn(const char *words) {
         HOLDS(count < MOST_WORDS);
     }
     pid_t child;
-    HOLDS(posix_spawn(&child, program, &actions, NULL, list, environ) == 0);
+    HOLDS(posix_spawn(&child, program, &actions, nullptr, list, environ) == 0);
     posix_spawn_file_actions_destroy(&actions);
     free(program);
     return child;
@@ -47,7 +47,7 @@ outcome wait_for_gdn(pid_t child) {
     int status;
     HOLDS(waitpid(child, &status, 0) == child);
     const outcome ended = {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status),
-                           read_file("stdout", NULL), read_file("stderr", NULL)};
+                           read_file("stdout", nullptr), read_file("stderr", nullptr)};
     REQUIRE(!strstr(ended.err, "Sanitizer") && !strstr(ended.err, "runtime error"), "%.3000s",
             ended.err);
     return ended;
@@ -80,7 +80,7 @@ json_t *json_lines(const char *text) {
     parsed = parsed ? parsed : json_array();
     json_array_append_new(parsed, lines);
     for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
-        json_t *line = json_loadb(text, (size_t)(end - text), JSON_REJECT_DUPLICATES, NULL);
+        json_t *line = json_loadb(text, (size_t)(end - text), JSON_REJECT_DUPLICATES, nullptr);
         REQUIRE(json_is_object(line), "'%.*s' is not a JSON object", (int)(end - text), text);
         json_array_append_new(lines, line);
     }

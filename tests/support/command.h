@@ -14,12 +14,12 @@ typedef struct {
 } outcome;
 
 /* The words are split at spaces, except within "quotes". <FILE and >FILE redirect. */
-__attribute__((format(printf, 1, 2))) outcome gdn(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] outcome gdn(const char *format, ...);
 pid_t start_gdn(const char *words);
 outcome wait_for_gdn(pid_t child);
 
 /* Runs it with --json, which must succeed, and returns the last line. */
-__attribute__((format(printf, 1, 2))) json_t *result_of(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] json_t *result_of(const char *format, ...);
 
 /* An array of the objects that a text's lines must be. It lasts until the test ends. */
 json_t *json_lines(const char *text);

@@ -36,7 +36,7 @@ static bool chosen(size_t index, int argc, char **argv) {
 
 int main(int argc, char **argv) {
     Suite *suite = suite_create("gdn");
-    TCase *group = NULL;
+    TCase *group = nullptr;
     const char *file = "";
     for (size_t i = 0; i < test_count; i++) {
         if (!chosen(i, argc, argv))
@@ -45,7 +45,7 @@ int main(int argc, char **argv) {
             file = tests[i].file;
             group = tcase_create(file);
             tcase_set_timeout(group, TIMEOUT_SECONDS);
-            tcase_add_checked_fixture(group, NULL, free_test_resources);
+            tcase_add_checked_fixture(group, nullptr, free_test_resources);
             suite_add_tcase(suite, group);
         }
         tcase_add_loop_test(group, *tests[i].test, 0, tests[i].repeats);

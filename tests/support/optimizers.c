@@ -2,7 +2,7 @@
 
 gdn_status attach(gdn_optimizer *optimizer, const char *regularizer, size_t first, size_t count) {
     gdn_regularizer *made;
-    OK(gdn_regularizer_create(NULL, regularizer, &made));
+    OK(gdn_regularizer_create(nullptr, regularizer, &made));
     const gdn_status status = gdn_optimizer_regularize(optimizer, made, first, count);
     gdn_regularizer_destroy(made);
     return status;
@@ -31,7 +31,8 @@ gdn_status step_on(gdn_optimizer *optimizer, void *w, const void *g) {
     const size_t n = (size_t)GET(optimizer, optimizer, "n");
     void *v = malloc(n * (dtype == GDN_F32 ? sizeof(float) : sizeof(double)));
     const bool wants_hv = gdn_optimizer_direction(optimizer, dtype, n, v) == GDN_OK;
-    const gdn_status status = gdn_optimizer_step_hv(optimizer, dtype, n, w, g, wants_hv ? v : NULL);
+    const gdn_status status =
+        gdn_optimizer_step_hv(optimizer, dtype, n, w, g, wants_hv ? v : nullptr);
     free(v);
     return status;
 }

@@ -3,7 +3,7 @@
 static void *allocate(void *user, size_t size) {
     ration *book = user;
     if (++book->requests == book->failing)
-        return NULL;
+        return nullptr;
     void *block = malloc(size);
     HOLDS(block);
     book->live++;
@@ -17,8 +17,8 @@ static void deallocate(void *user, void *block) {
 
 gdn_context *rationed_context(ration *book) {
     gdn_context *context;
-    OK(gdn_context_create(NULL, &context));
-    OK(gdn_context_set_allocator(context, allocate, deallocate, book, NULL));
+    OK(gdn_context_create(nullptr, &context));
+    OK(gdn_context_set_allocator(context, allocate, deallocate, book, nullptr));
     return context;
 }
 

@@ -21,7 +21,7 @@ static void draw_rows(sparse_problem *p, uint64_t *state) {
     for (size_t r = 0; r < plan.rows; r++)
         p->offsets[r + 1] = p->offsets[r] + (int64_t)below(plan.longest + 1, state);
     const size_t entries = (size_t)p->offsets[plan.rows];
-    p->indices = entries ? new_bytes(entries * sizeof *p->indices) : NULL;
+    p->indices = entries ? new_bytes(entries * sizeof *p->indices) : nullptr;
     for (size_t r = 0; p->indices && r < plan.rows; r++) {
         const size_t count = (size_t)(p->offsets[r + 1] - p->offsets[r]);
         for (size_t k = 0; k < count; k++) {
@@ -31,7 +31,7 @@ static void draw_rows(sparse_problem *p, uint64_t *state) {
                                        : k * band + below(band, state));
         }
     }
-    p->values = plan.ones || !entries ? NULL : new_draws(p->variant.dtype, entries, 1, state);
+    p->values = plan.ones || !entries ? nullptr : new_draws(p->variant.dtype, entries, 1, state);
     OK(gdn_dataset_create_csr(p->variant.context, p->variant.dtype, plan.rows, plan.columns,
                               p->offsets, p->indices, p->values, &p->data));
 }
@@ -206,7 +206,7 @@ static answer answer_of(const sparse_problem *p) {
     const gdn_dtype dtype = p->variant.dtype;
     uint64_t state = 11;
     answer a = {0, new_zeros(dtype, p->n), new_zeros(dtype, p->n)};
-    OK(gdn_objective_hv(p->objective, 0, NULL, 0, GDN_CURVATURE_DEFAULT, dtype, p->n, p->w,
+    OK(gdn_objective_hv(p->objective, 0, nullptr, 0, GDN_CURVATURE_DEFAULT, dtype, p->n, p->w,
                         new_draws(dtype, p->n, 1, &state), &a.loss, a.gradient, a.hv));
     return a;
 }

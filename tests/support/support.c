@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-_Thread_local double got_value;
+thread_local double got_value;
 
 double checked_value(gdn_status status, const char *key) {
     REQUIRE(status == GDN_OK, "getting %s: %s", key, gdn_last_error());
@@ -29,14 +29,14 @@ static void *keep(void *pointer, void (*release)(void *)) {
     return pointer;
 }
 
-void free_test_resources(void) {
+void free_test_resources() {
     while (resources) {
         resource *entry = resources;
         resources = entry->next;
         entry->release(entry->pointer);
         free(entry);
     }
-    folder = NULL;
+    folder = nullptr;
 }
 
 static void release_context(void *context) {
@@ -49,9 +49,9 @@ gdn_context *new_context(const char *spec) {
     return keep(context, release_context);
 }
 
-int variant_count(void) {
+int variant_count() {
     double widest = 1;
-    gdn_context_get(NULL, "isa", &widest);
+    gdn_context_get(nullptr, "isa", &widest);
     return 2 * (int)widest;
 }
 
@@ -102,8 +102,7 @@ char *new_text(const char *format, ...) {
     return keep(text, free);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 

@@ -7,7 +7,6 @@
 
 #include <check.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +17,7 @@ void register_test(const char *file, const TTest *const *test, int repeats);
 /* A test that runs `repeats` times, with _i counting from 0. */
 #define LOOP_TEST(name, repeats)                                                                   \
     static const TTest *name; /* NOLINT(bugprone-macro-parentheses) */                             \
-    __attribute__((constructor)) static void register_##name(void) {                               \
+    [[gnu::constructor]] static void register_##name() {                                           \
         register_test(__FILE__, &(name), (int)(repeats));                                          \
     }                                                                                              \
     START_TEST(name)
@@ -48,7 +47,7 @@ void register_test(const char *file, const TTest *const *test, int repeats);
 
 /* GET(optimizer, handle, "lr") is the value that gdn_optimizer_get gives. */
 #define GET(noun, handle, key) checked_value(gdn_##noun##_get(handle, key, &got_value), key)
-extern _Thread_local double got_value;
+extern thread_local double got_value;
 double checked_value(gdn_status status, const char *key);
 
 /* LOOP_TEST(name, variant_count()) with variant_at(_i) covers each precision under each instruction
@@ -60,7 +59,7 @@ typedef struct {
     double epsilon;
 } variant;
 
-int variant_count(void);
+int variant_count();
 variant variant_at(int index);
 
 /* What these return lasts until the test ends. Arrays have no slack, so that a sanitizer catches a
@@ -71,7 +70,7 @@ void *new_zeros(gdn_dtype dtype, size_t n);
 void *new_array(gdn_dtype dtype, size_t n, const double *values);
 void *new_copy(gdn_dtype dtype, size_t n, const void *array);
 void *new_normal(gdn_dtype dtype, size_t n, uint64_t seed);
-__attribute__((format(printf, 1, 2))) char *new_text(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] char *new_text(const char *format, ...);
 
 /* A path in a folder of the test's own, which is removed afterwards. */
 char *new_path(const char *name);
@@ -85,6 +84,6 @@ double largest_gap(gdn_dtype dtype, size_t n, const void *a, const void *b);
 double next_uniform(uint64_t *state);
 double next_normal(uint64_t *state);
 
-void free_test_resources(void);
+void free_test_resources();
 
 #endif

@@ -14,9 +14,9 @@ typedef struct {
 
 /* It starts at a distance of 3 in each weight. */
 static record run_on(cloud *points, const char *spec, const char *method) {
-    gdn_objective *objective = cloud_objective(NULL, points, "norms=1");
+    gdn_objective *objective = cloud_objective(nullptr, points, "norms=1");
     gdn_trainer *trainer;
-    OK(gdn_trainer_create(NULL, spec, method, objective, &trainer));
+    OK(gdn_trainer_create(nullptr, spec, method, objective, &trainer));
     double w[WEIGHTS];
     for (size_t j = 0; j < WEIGHTS; j++)
         w[j] = 3;
@@ -42,7 +42,7 @@ static record run_on(cloud *points, const char *spec, const char *method) {
     return seen;
 }
 
-static cloud *usual_cloud(void) {
+static cloud *usual_cloud() {
     return new_cloud(GDN_F64, EXAMPLES, WEIGHTS, 1);
 }
 
@@ -103,13 +103,13 @@ LOOP_TEST(a_rate_that_is_barely_stable_at_any_fixed_batch_is_stable_under_auto, 
 }
 
 TEST(a_rate_that_needs_a_large_batch_does_not_diverge) {
-    model_case wide = open_model_case(NULL, GDN_F64, (model_shape){"linear", 1000, 200, 0, 1});
+    model_case wide = open_model_case(nullptr, GDN_F64, (model_shape){"linear", 1000, 200, 0, 1});
     double losses[3];
     const char *const specs[] = {"batch=16", "batch=full", "batch=auto"};
     for (size_t i = 0; i < COUNT(specs); i++) {
         gdn_trainer *trainer;
-        OK(gdn_trainer_create(NULL, specs[i], "sgd lr=0.7", wide.objective, &trainer));
-        if (gdn_trainer_run(trainer, NULL, NULL, NULL) != GDN_OK ||
+        OK(gdn_trainer_create(nullptr, specs[i], "sgd lr=0.7", wide.objective, &trainer));
+        if (gdn_trainer_run(trainer, nullptr, nullptr, nullptr) != GDN_OK ||
             gdn_trainer_objective_value(trainer, &losses[i]) != GDN_OK)
             losses[i] = INFINITY;
         gdn_trainer_destroy(trainer);
@@ -124,14 +124,14 @@ TEST(a_schedule_still_spans_the_run) {
 }
 
 TEST(the_short_last_batch_of_an_epoch_takes_a_short_step) {
-    gdn_objective *objective = cloud_objective(NULL, new_cloud(GDN_F64, 401, 2, 1), "norms=1");
+    gdn_objective *objective = cloud_objective(nullptr, new_cloud(GDN_F64, 401, 2, 1), "norms=1");
     gdn_trainer *trainer;
-    OK(gdn_trainer_create(NULL, "batch=auto batch_min=100 batch_max=100", "sgd", objective,
+    OK(gdn_trainer_create(nullptr, "batch=auto batch_min=100 batch_max=100", "sgd", objective,
                           &trainer));
     double rates[5];
     for (size_t step = 0; step < COUNT(rates); step++) {
         rates[step] = GET(trainer, trainer, "lr_effective");
-        OK(gdn_trainer_step(trainer, &(int32_t){0}));
+        OK(gdn_trainer_step(trainer, &(int32_t){}));
     }
     NEAR(rates[4] / rates[3], exp2(0.25) / 100, 1e-12); /* the warm-up, and 1 example for 100 */
     gdn_trainer_destroy(trainer);

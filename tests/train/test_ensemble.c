@@ -7,7 +7,7 @@
 
 static gdn_trainer *new_trainer(gdn_objective *objective, const char *spec, const char *method) {
     gdn_trainer *trainer;
-    OK(gdn_trainer_create(NULL, spec, method, objective, &trainer));
+    OK(gdn_trainer_create(nullptr, spec, method, objective, &trainer));
     return trainer;
 }
 
@@ -26,7 +26,7 @@ static gdn_ensemble *new_ensemble(gdn_objective *objective, const char *trainer_
 TEST(leaving_one_out_gives_the_closed_form_for_a_mean) {
     enum { N = 9 };
     cloud *points = new_cloud(GDN_F64, N, 1, 1);
-    gdn_objective *objective = cloud_objective(NULL, points, "");
+    gdn_objective *objective = cloud_objective(nullptr, points, "");
     gdn_ensemble *folds = new_ensemble(objective, TO_THE_MEAN, "folds members=9");
     const double stretch = N / (N - 1.0), loss = stretch * stretch * cloud_sigma2(points, 0, 1) / 2;
     double scatter = 0;
@@ -42,7 +42,7 @@ TEST(leaving_one_out_gives_the_closed_form_for_a_mean) {
 TEST(a_bag_of_means_has_the_bootstrap_variance) {
     enum { N = 50, MEMBERS = 1000 };
     cloud *points = new_cloud(GDN_F64, N, 1, 2);
-    gdn_objective *objective = cloud_objective(NULL, points, "");
+    gdn_objective *objective = cloud_objective(nullptr, points, "");
     gdn_ensemble *bag = new_ensemble(objective, TO_THE_MEAN, "bag members=1000");
     double variance = 0, w;
     for (size_t m = 0; m < MEMBERS; m++) {
@@ -53,7 +53,7 @@ TEST(a_bag_of_means_has_the_bootstrap_variance) {
     gdn_ensemble_destroy(bag);
     gdn_objective_destroy(objective);
 
-    objective = cloud_objective(NULL, new_cloud(GDN_F64, 20000, 1, 2), "");
+    objective = cloud_objective(nullptr, new_cloud(GDN_F64, 20000, 1, 2), "");
     bag = new_ensemble(objective, TO_THE_MEAN, "bag members=2");
     NEAR(GET(ensemble, bag, "held_out_share"), 1 - pow(1 - exp(-1), 2), 0.01);
     gdn_ensemble_destroy(bag);
@@ -62,10 +62,11 @@ TEST(a_bag_of_means_has_the_bootstrap_variance) {
 
 LOOP_TEST(every_class_is_spread_evenly_over_the_folds, 4) {
     const size_t rows = 41 + 13 * (size_t)_i, members = 3 + (size_t)_i;
-    model_case c = open_model_case(NULL, GDN_F32, (model_shape){"logistic", rows, 2, .classes = 4});
+    model_case c =
+        open_model_case(nullptr, GDN_F32, (model_shape){"logistic", rows, 2, .classes = 4});
     gdn_ensemble *folds = new_ensemble(c.objective, "epochs=1", "sgd",
                                        new_text("folds members=%zu seed=%d", members, _i));
-    double in_class[5] = {0}, in_fold[6][5] = {{0}};
+    double in_class[5] = {}, in_fold[6][5] = {};
     for (size_t i = 0; i < rows; i++) {
         in_class[c.labels[i]]++, in_class[4]++;
         in_fold[folds->folds[i]][c.labels[i]]++, in_fold[folds->folds[i]][4]++;
@@ -80,7 +81,7 @@ LOOP_TEST(every_class_is_spread_evenly_over_the_folds, 4) {
 LOOP_TEST(predictions_and_scores_come_from_the_mean_of_the_members_that_may_vote, 2) {
     enum { ROWS = 30, OUTPUTS = 3, MEMBERS = 4, VALUES = ROWS * OUTPUTS };
     const model_shape shape = {"mlp hidden=5", ROWS, 4, _i ? OUTPUTS : 0, _i ? 0 : OUTPUTS};
-    model_case c = open_model_case(NULL, GDN_F64, shape);
+    model_case c = open_model_case(nullptr, GDN_F64, shape);
     gdn_ensemble *bag =
         new_ensemble(c.objective, "epochs=5 batch=8", "adam lr=0.02", "bag members=4");
     const void *before = new_copy(GDN_F64, c.n, c.w);
@@ -91,7 +92,7 @@ LOOP_TEST(predictions_and_scores_come_from_the_mean_of_the_members_that_may_vote
     OK(gdn_ensemble_score_held_out(bag, c.model, c.data, metric, &scores[1]));
     HOLDS(same_bits(GDN_F64, c.n, before, c.w));
 
-    double y[VALUES], sums[2][VALUES] = {{0}}, votes[2][ROWS] = {{0}};
+    double y[VALUES], sums[2][VALUES] = {{0}}, votes[2][ROWS] = {};
     for (size_t m = 0; m < MEMBERS; m++) {
         uint32_t counts[ROWS];
         gdn_ensemble_counts(bag, m, counts);
@@ -145,23 +146,25 @@ TEST(cross_validation_picks_the_penalty_nearest_the_best_and_survives_divergence
     cloud *points = new_cloud(GDN_F64, 20, 300, 3);
     for (size_t i = 0; i < 20 * 300; i++)
         points->x[i] += 0.3;
-    gdn_objective *objective = cloud_objective(NULL, points, "");
+    gdn_objective *objective = cloud_objective(nullptr, points, "");
     const double alphas[] = {0, 0.1, 1, 10};
     gdn_trainer *candidates[5] = {[4] = new_trainer(objective, "epochs=200", "sgd lr=1e9")};
     for (size_t c = 0; c < 4; c++) {
         gdn_regularizer *l2;
         candidates[c] = new_trainer(objective, "batch=full epochs=20", "lbfgs");
-        OK(gdn_regularizer_create(NULL, new_text("l2 alpha=%g", alphas[c]), &l2));
+        OK(gdn_regularizer_create(nullptr, new_text("l2 alpha=%g", alphas[c]), &l2));
         OK(gdn_trainer_regularize(candidates[c], l2));
         gdn_regularizer_destroy(l2);
     }
     const gdn_trainer *const *list = (const gdn_trainer *const *)candidates;
     double losses[5], errors[5];
     size_t best;
-    OK(gdn_cross_validate(5, list, NULL, losses, errors, &best));
+    OK(gdn_cross_validate(5, list, nullptr, losses, errors, &best));
     HOLDS(best == 2 && errors[2] > 0 && isinf(losses[4]));
-    FAILS(gdn_cross_validate(1, list + 4, "", NULL, NULL, &best), GDN_E_NONFINITE, "no candidate");
-    FAILS(gdn_cross_validate(0, list, "", NULL, NULL, &best), GDN_E_ARGUMENT, "no candidates");
+    FAILS(gdn_cross_validate(1, list + 4, "", nullptr, nullptr, &best), GDN_E_NONFINITE,
+          "no candidate");
+    FAILS(gdn_cross_validate(0, list, "", nullptr, nullptr, &best), GDN_E_ARGUMENT,
+          "no candidates");
     gdn_ensemble *failed;
     FAILS(gdn_ensemble_create(list[4], "bag", &failed), GDN_E_NONFINITE, "member 0");
     for (size_t c = 0; c < 5; c++)
@@ -170,17 +173,19 @@ TEST(cross_validation_picks_the_penalty_nearest_the_best_and_survives_divergence
 }
 
 TEST(an_ensemble_refuses_data_and_models_that_do_not_fit_it) {
-    model_case c = open_model_case(NULL, GDN_F64, (model_shape){"linear", 6, 2, .outputs = 1});
-    model_case other = open_model_case(NULL, GDN_F64, (model_shape){"linear", 7, 3, .outputs = 1});
-    model_case longer = open_model_case(NULL, GDN_F64, (model_shape){"linear", 7, 2, .outputs = 1});
+    model_case c = open_model_case(nullptr, GDN_F64, (model_shape){"linear", 6, 2, .outputs = 1});
+    model_case other =
+        open_model_case(nullptr, GDN_F64, (model_shape){"linear", 7, 3, .outputs = 1});
+    model_case longer =
+        open_model_case(nullptr, GDN_F64, (model_shape){"linear", 7, 2, .outputs = 1});
     gdn_trainer *likes[] = {new_trainer(c.objective, "epochs=1", "sgd"),
                             new_trainer(other.objective, "epochs=1", "sgd")};
     gdn_ensemble *folds;
     double value;
     FAILS(gdn_ensemble_create(likes[0], "folds members=7", &folds), GDN_E_ARGUMENT, "needs 7");
-    FAILS(
-        gdn_cross_validate(2, (const gdn_trainer *[]){likes[0], likes[1]}, NULL, NULL, NULL, NULL),
-        GDN_E_ARGUMENT, "candidate 1 has 7");
+    FAILS(gdn_cross_validate(2, (const gdn_trainer *[]){likes[0], likes[1]}, nullptr, nullptr,
+                             nullptr, nullptr),
+          GDN_E_ARGUMENT, "candidate 1 has 7");
     OK(gdn_ensemble_create(likes[0], "folds members=2", &folds));
     FAILS(gdn_ensemble_weights(folds, 2, GDN_F64, c.n, c.w), GDN_E_ARGUMENT, "no member 2");
     FAILS(gdn_ensemble_score(folds, other.model, other.data, "mse", &value), GDN_E_ARGUMENT, "4");
@@ -188,7 +193,7 @@ TEST(an_ensemble_refuses_data_and_models_that_do_not_fit_it) {
     FAILS(gdn_ensemble_score_held_out(folds, c.model, longer.data, "mse", &value), GDN_E_ARGUMENT,
           "trained on 6");
     gdn_ensemble_destroy(folds);
-    OK(gdn_trainer_run(likes[0], NULL, NULL, NULL));
+    OK(gdn_trainer_run(likes[0], nullptr, nullptr, nullptr));
     FAILS(gdn_ensemble_create(likes[0], "bag", &folds), GDN_E_STATE, "already stepped");
     gdn_trainer_destroy(likes[0]);
     gdn_trainer_destroy(likes[1]);
@@ -218,12 +223,12 @@ TEST(folds_of_sequences_score_each_token_by_the_member_that_left_its_sequence_ou
 /* Trains an ensemble, copies it, and checks that the copy scores the same. */
 static gdn_status train_and_copy(gdn_context *context, const char *spec) {
     static const double x[] = {1, 2, 3, 5, 8, 13};
-    gdn_dataset *data = NULL;
-    gdn_model *model = NULL;
-    gdn_objective *objective = NULL;
-    gdn_trainer *like = NULL;
-    gdn_ensemble *ensembles[2] = {NULL};
-    gdn_state *state = NULL;
+    gdn_dataset *data = nullptr;
+    gdn_model *model = nullptr;
+    gdn_objective *objective = nullptr;
+    gdn_trainer *like = nullptr;
+    gdn_ensemble *ensembles[2] = {nullptr};
+    gdn_state *state = nullptr;
     double scores[2];
     gdn_status status = gdn_dataset_create_dense(context, GDN_F64, 6, 1, x, &data);
     THEN(status, gdn_dataset_set_targets(data, GDN_F64, 6, 1, x));

@@ -27,9 +27,9 @@ static int chosen;
 static const ration *watched; /* if not NULL, steps must not add to its requests */
 
 static gdn_status train(gdn_context *context, gdn_objective *objective, gdn_model *model) {
-    gdn_trainer *trainer, *copy = NULL;
-    gdn_regularizer *regularizer = NULL;
-    gdn_archive *archive = NULL;
+    gdn_trainer *trainer, *copy = nullptr;
+    gdn_regularizer *regularizer = nullptr;
+    gdn_archive *archive = nullptr;
     gdn_status status =
         gdn_trainer_create(context, runs[chosen].trainer, runs[chosen].method, objective, &trainer);
     THEN(status, gdn_regularizer_create(context, runs[chosen].regularizer, &regularizer));
@@ -37,13 +37,13 @@ static gdn_status train(gdn_context *context, gdn_objective *objective, gdn_mode
     THEN(status, gdn_trainer_set_validation(trainer, objective));
     THEN(status, gdn_trainer_set(trainer, "epochs", 3));
     const size_t before = watched ? watched->requests : 0;
-    THEN(status, gdn_trainer_run(trainer, NULL, NULL, NULL));
+    THEN(status, gdn_trainer_run(trainer, nullptr, nullptr, nullptr));
     HOLDS(!watched || watched->requests == before);
     THEN(status, gdn_archive_create(context, &archive));
     THEN(status, gdn_archive_add_trainer(archive, "run", trainer));
     THEN(status, gdn_archive_read_trainer(archive, "run", objective, objective, &copy));
     THEN(status, gdn_trainer_set(copy, "batch", ROWS));
-    THEN(status, gdn_trainer_objective_value(copy, &(double){0}));
+    THEN(status, gdn_trainer_objective_value(copy, &(double){}));
     THEN(status, gdn_trainer_update_model(copy, model));
     gdn_archive_destroy(archive);
     gdn_regularizer_destroy(regularizer);
@@ -57,21 +57,22 @@ static gdn_status predict(const gdn_model *model, const gdn_dataset *data) {
     const size_t outputs = (size_t)GET(model, model, "outputs");
     gdn_status status = gdn_model_predict(model, data, GDN_F32, ROWS * outputs, y);
     THEN(status,
-         gdn_model_score(model, data, outputs == CLASSES ? "accuracy" : "mse", &(double){0}));
+         gdn_model_score(model, data, outputs == CLASSES ? "accuracy" : "mse", &(double){}));
     if (strcmp(runs[chosen].model, "crf") == 0)
-        THEN(status, gdn_model_score_chunks(model, data, CLASSES,
-                                            (const char *[]){"O", "B-x", "I-x"}, NULL, NULL, NULL));
+        THEN(status,
+             gdn_model_score_chunks(model, data, CLASSES, (const char *[]){"O", "B-x", "I-x"},
+                                    nullptr, nullptr, nullptr));
     return status;
 }
 
 static gdn_status fit(gdn_context *context) {
     gdn_dataset *data;
-    gdn_model *model = NULL;
-    gdn_objective *objective = NULL;
-    gdn_status status =
-        runs[chosen].sparse
-            ? gdn_dataset_create_csr(context, GDN_F32, ROWS, COLUMNS, offsets, indices, NULL, &data)
-            : gdn_dataset_create_dense(context, GDN_F32, ROWS, COLUMNS, x, &data);
+    gdn_model *model = nullptr;
+    gdn_objective *objective = nullptr;
+    gdn_status status = runs[chosen].sparse
+                            ? gdn_dataset_create_csr(context, GDN_F32, ROWS, COLUMNS, offsets,
+                                                     indices, nullptr, &data)
+                            : gdn_dataset_create_dense(context, GDN_F32, ROWS, COLUMNS, x, &data);
     THEN(status, gdn_dataset_set_labels(data, CLASSES, ROWS, labels));
     if (strcmp(runs[chosen].model, "crf") == 0)
         THEN(status, gdn_dataset_set_sequences(data, COUNT(starts) - 1, starts));

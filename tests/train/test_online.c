@@ -6,25 +6,25 @@ typedef struct {
     sparse_plan plan;
 } online_case;
 
-#define PLAN(...)                                                                                  \
-    { 300, 40, 20, __VA_ARGS__, .seed = 3 }
+#define PLAN(...) {300, 40, 20, __VA_ARGS__, .seed = 3}
 
 static const online_case cases[] = {
-    {"logistic", "sgd lr=0.1", "l2 alpha=0.01", NULL, PLAN(2)},
+    {"logistic", "sgd lr=0.1", "l2 alpha=0.01", nullptr, PLAN(2)},
     {"logistic", "sgd lr=0.1", "l1 alpha=0.01", "l2 alpha=0.01", PLAN(2, .jumbled = true)},
-    {"logistic", "sgd lr=0.1", "l1 alpha=0.01 biases=1", NULL, PLAN(3, .weighted = true)},
-    {"logistic bias=0", "sgd lr=0.1 schedule=cosine", NULL, NULL, PLAN(2, .ones = true)},
-    {"logistic", "sgd lr=0.1 average=polyak average_start=70", "l2 alpha=0.1", NULL, PLAN(37)},
-    {"logistic", "sgd lr=0.1 average=ema average_decay=0.9", "weight_decay alpha=0.1", NULL,
+    {"logistic", "sgd lr=0.1", "l1 alpha=0.01 biases=1", nullptr, PLAN(3, .weighted = true)},
+    {"logistic bias=0", "sgd lr=0.1 schedule=cosine", nullptr, nullptr, PLAN(2, .ones = true)},
+    {"logistic", "sgd lr=0.1 average=polyak average_start=70", "l2 alpha=0.1", nullptr, PLAN(37)},
+    {"logistic", "sgd lr=0.1 average=ema average_decay=0.9", "weight_decay alpha=0.1", nullptr,
      PLAN(2, .weighted = true)},
-    {"linear", "sgd lr=0.01 warmup=50", "l1 alpha=0.1", NULL, PLAN(0, 1)},
-    {"linear loss=huber", "sgd lr=0.01", "l2 alpha=0.1 biases=1", NULL, PLAN(0, 5, .ones = true)},
+    {"linear", "sgd lr=0.01 warmup=50", "l1 alpha=0.1", nullptr, PLAN(0, 1)},
+    {"linear loss=huber", "sgd lr=0.01", "l2 alpha=0.1 biases=1", nullptr,
+     PLAN(0, 5, .ones = true)},
     /* The scale leaves its range every few steps, and then at every step. */
     {"logistic", "sgd lr=0.1", "l2 alpha=9", "l1 alpha=0.01", PLAN(2)},
-    {"logistic", "sgd lr=0.125", "l2 alpha=8", NULL, PLAN(2)},
+    {"logistic", "sgd lr=0.125", "l2 alpha=8", nullptr, PLAN(2)},
     /* These are more than plain steps. */
-    {"logistic", "sgd lr=0.1 clip=0.5", NULL, NULL, PLAN(2)},
-    {"logistic", "sgd lr=0.1", "box lower=-0.1 upper=0.1", NULL, PLAN(2)}};
+    {"logistic", "sgd lr=0.1 clip=0.5", nullptr, nullptr, PLAN(2)},
+    {"logistic", "sgd lr=0.1", "box lower=-0.1 upper=0.1", nullptr, PLAN(2)}};
 
 static gdn_trainer *new_trainer(const sparse_problem *problem, gdn_objective *objective,
                                 const online_case *c, const char *spec, const char *mode) {
@@ -34,7 +34,7 @@ static gdn_trainer *new_trainer(const sparse_problem *problem, gdn_objective *ob
     const char *const penalties[] = {c->penalty, c->other_penalty};
     for (size_t i = 0; i < COUNT(penalties) && penalties[i]; i++) {
         gdn_regularizer *regularizer;
-        OK(gdn_regularizer_create(NULL, penalties[i], &regularizer));
+        OK(gdn_regularizer_create(nullptr, penalties[i], &regularizer));
         OK(gdn_trainer_regularize(trainer, regularizer));
         gdn_regularizer_destroy(regularizer);
     }
@@ -57,7 +57,7 @@ static outcome outcome_of(const sparse_problem *problem, gdn_trainer *trainer) {
 }
 
 static outcome run(const sparse_problem *problem, gdn_trainer *trainer) {
-    OK(gdn_trainer_run(trainer, NULL, NULL, NULL));
+    OK(gdn_trainer_run(trainer, nullptr, nullptr, nullptr));
     return outcome_of(problem, trainer);
 }
 
@@ -123,10 +123,10 @@ TEST(online_steps_follow_a_subset_and_groups) {
 }
 
 TEST(an_online_run_that_diverges_keeps_its_last_good_step) {
-    const online_case c = {"linear", "sgd lr=10", "l1 alpha=0.01", NULL, PLAN(0, 1)};
+    const online_case c = {"linear", "sgd lr=10", "l1 alpha=0.01", nullptr, PLAN(0, 1)};
     const sparse_problem p = new_sparse_problem((variant){GDN_F32}, c.model, c.plan, 0.1);
     gdn_trainer *trainer = new_trainer(&p, p.objective, &c, "", "exact");
-    FAILS(gdn_trainer_run(trainer, NULL, NULL, NULL), GDN_E_NONFINITE, "diverged at step");
+    FAILS(gdn_trainer_run(trainer, nullptr, nullptr, nullptr), GDN_E_NONFINITE, "diverged at step");
     const outcome failed = outcome_of(&p, trainer);
     const char *spec = new_text("steps=%.0f", failed.steps);
     check_near(&p, failed, run(&p, new_trainer(&p, p.objective, &c, spec, "exact")), 0);

@@ -4,13 +4,13 @@
 
 #include <stdio.h>
 
-#define TWO_PI 6.283185307179586
+static constexpr double TWO_PI = 6.283185307179586;
 
 static gdn_race *new_race(gdn_objective *objective, const char *trainer_spec, const char *method,
                           const char *spec) {
     gdn_trainer *like;
     gdn_race *race;
-    OK(gdn_trainer_create(NULL, trainer_spec, method, objective, &like));
+    OK(gdn_trainer_create(nullptr, trainer_spec, method, objective, &like));
     OK(gdn_race_create(like, spec, &race));
     gdn_trainer_destroy(like);
     return race;
@@ -20,7 +20,7 @@ enum { TILTS = 32 };
 
 /* ‖w‖² + Σ(1 − cos 2πwᵢ), which example i tilts by one of TILTS vectors round a circle. */
 static gdn_status ripples(void *user, gdn_request *request) {
-    const double(*tilts)[2] = user, *w = gdn_request_weights(request);
+    const double (*tilts)[2] = user, *w = gdn_request_weights(request);
     const size_t count = gdn_request_count(request);
     double *g = gdn_request_gradient(request), loss = 0;
     for (size_t j = 0; j < 2; j++) {
@@ -36,22 +36,22 @@ static gdn_status ripples(void *user, gdn_request *request) {
 }
 
 static gdn_objective *new_ripples(gdn_context *context) {
-    double(*tilts)[2] = new_zeros(GDN_F64, 2 * TILTS);
+    double (*tilts)[2] = new_zeros(GDN_F64, 2 * TILTS);
     for (int i = 0; i < TILTS; i++) {
         tilts[i][0] = 4 * cos(TWO_PI * i / TILTS);
         tilts[i][1] = 4 * sin(TWO_PI * i / TILTS);
     }
     gdn_objective *objective;
-    OK(gdn_objective_create(context, "examples=32 thread_safe=1", GDN_F64, 2, ripples, tilts, NULL,
-                            &objective));
+    OK(gdn_objective_create(context, "examples=32 thread_safe=1", GDN_F64, 2, ripples, tilts,
+                            nullptr, &objective));
     return objective;
 }
 
 TEST(
     the_race_finds_the_global_minimum_as_often_as_finishing_every_start_for_a_quarter_of_the_work) {
     enum { SEEDS = 400 };
-    gdn_objective *objective = new_ripples(NULL);
-    double found[2] = {0}, examples[2] = {0};
+    gdn_objective *objective = new_ripples(nullptr);
+    double found[2] = {}, examples[2] = {};
     for (int all = 0; all < 2; all++) {
         for (int seed = 0; seed < SEEDS; seed++) {
             char spec[128];
@@ -76,7 +76,7 @@ TEST(
 TEST(each_round_halves_the_field_doubles_the_batch_and_shortens_the_step) {
     cloud *points = new_cloud(GDN_F64, 64, 1, 1);
     memset(points->x, 0, 64 * sizeof *points->x);
-    gdn_objective *objective = cloud_objective(NULL, points, "");
+    gdn_objective *objective = cloud_objective(nullptr, points, "");
     gdn_race *race = new_race(objective, "batch=2 epochs=1", "sgd lr=0.1",
                               "starts=5 steps=32 shrink=0.5 sample=9");
     const double starts[] = {5, -3, 2, 4, -7}, alive[] = {5, 3, 2, 1, 1};
@@ -107,12 +107,12 @@ TEST(each_round_halves_the_field_doubles_the_batch_and_shortens_the_step) {
 TEST(runs_are_judged_with_their_penalties) {
     cloud *points = new_cloud(GDN_F64, 1, 1, 1);
     points->x[0] = 2;
-    gdn_objective *objective = cloud_objective(NULL, points, "");
+    gdn_objective *objective = cloud_objective(nullptr, points, "");
     gdn_trainer *like;
     gdn_regularizer *l2;
     gdn_race *race;
-    OK(gdn_trainer_create(NULL, "", "sgd lr=0", objective, &like));
-    OK(gdn_regularizer_create(NULL, "l2 alpha=1", &l2));
+    OK(gdn_trainer_create(nullptr, "", "sgd lr=0", objective, &like));
+    OK(gdn_regularizer_create(nullptr, "l2 alpha=1", &l2));
     OK(gdn_trainer_regularize(like, l2));
     OK(gdn_race_create(like, "starts=2 steps=1", &race));
     OK(gdn_race_set_start(race, 0, GDN_F64, 1, &(double){2}));
@@ -142,16 +142,16 @@ LOOP_TEST(a_race_gives_the_same_bits_on_any_number_of_threads, 2) {
 }
 
 TEST(a_run_that_diverges_drops_out_and_a_race_of_them_fails) {
-    gdn_objective *objective = cloud_objective(NULL, new_cloud(GDN_F64, 8, 1, 1), "");
+    gdn_objective *objective = cloud_objective(nullptr, new_cloud(GDN_F64, 8, 1, 1), "");
     gdn_race *race = new_race(objective, "batch=2", "sgd lr=0.1", "starts=3 keep=1 rounds=2");
     double w;
     FAILS(gdn_race_result(race, GDN_F64, 1, &w), GDN_E_STATE, "first round");
     FAILS(gdn_race_get(race, "leader", &w), GDN_E_UNDEFINED, "no round");
-    FAILS(gdn_race_set_start(race, 3, GDN_F64, 1, &(double){0}), GDN_E_ARGUMENT, "no run 3");
+    FAILS(gdn_race_set_start(race, 3, GDN_F64, 1, &(double){}), GDN_E_ARGUMENT, "no run 3");
     OK(gdn_race_set_start(race, 0, GDN_F64, 1, &(double){1e300}));
     OK(gdn_race_run(race));
     NEAR(GET(race, race, "alive"), 2, 0);
-    FAILS(gdn_race_set_start(race, 0, GDN_F64, 1, &(double){0}), GDN_E_STATE, "begun");
+    FAILS(gdn_race_set_start(race, 0, GDN_F64, 1, &(double){}), GDN_E_STATE, "begun");
     gdn_race_destroy(race);
 
     race = new_race(objective, "batch=2", "sgd lr=1e6", "");
@@ -160,7 +160,7 @@ TEST(a_run_that_diverges_drops_out_and_a_race_of_them_fails) {
     gdn_race_destroy(race);
 
     gdn_trainer *like;
-    OK(gdn_trainer_create(NULL, "", "sgd", objective, &like));
+    OK(gdn_trainer_create(nullptr, "", "sgd", objective, &like));
     FAILS(gdn_race_create(like, "keep=1", &race), GDN_E_ARGUMENT, "rounds");
     gdn_trainer_destroy(like);
     gdn_objective_destroy(objective);
@@ -187,11 +187,11 @@ static gdn_status sign_in(void *user, gdn_request *request) {
 }
 
 LOOP_TEST(only_a_thread_safe_callback_runs_on_the_threads_each_as_its_own_worker, 4) {
-    roster workers = {0};
+    roster workers = {};
     gdn_objective *objective;
     OK(gdn_objective_create(new_context("threads=3"),
                             _i & 1 ? "examples=1 thread_safe=1" : "examples=1", GDN_F64, 1, sign_in,
-                            &workers, NULL, &objective));
+                            &workers, nullptr, &objective));
     gdn_race *race = new_race(objective, "", _i & 2 ? "lbfgs" : "sgd", "starts=6");
     OK(gdn_race_run(race));
     HOLDS(workers.seen == (_i & 1 ? 7 : 1));
@@ -201,7 +201,7 @@ LOOP_TEST(only_a_thread_safe_callback_runs_on_the_threads_each_as_its_own_worker
 
 TEST(networks_start_from_draws_of_their_own_and_the_best_draw_wins) {
     model_case c =
-        open_model_case(NULL, GDN_F32, (model_shape){"mlp hidden=4", 20, 3, .classes = 2});
+        open_model_case(nullptr, GDN_F32, (model_shape){"mlp hidden=4", 20, 3, .classes = 2});
     double loss[2];
     for (int many = 0; many < 2; many++) {
         gdn_race *race =
@@ -209,7 +209,8 @@ TEST(networks_start_from_draws_of_their_own_and_the_best_draw_wins) {
                      many ? "starts=32 steps=1 spread=0" : "starts=1 steps=1 spread=0");
         OK(gdn_race_run(race));
         OK(gdn_race_result(race, GDN_F32, c.n, c.w));
-        OK(gdn_objective_evaluate(c.objective, 0, NULL, 0, GDN_F32, c.n, c.w, &loss[many], NULL));
+        OK(gdn_objective_evaluate(c.objective, 0, nullptr, 0, GDN_F32, c.n, c.w, &loss[many],
+                                  nullptr));
         NEAR(GET(race, race, "loss"), loss[many], 1e-6);
         gdn_race_destroy(race);
     }
@@ -218,9 +219,9 @@ TEST(networks_start_from_draws_of_their_own_and_the_best_draw_wins) {
 }
 
 static gdn_status race_briefly(gdn_context *context) {
-    gdn_objective *objective = NULL;
-    gdn_trainer *like = NULL;
-    gdn_race *race = NULL;
+    gdn_objective *objective = nullptr;
+    gdn_trainer *like = nullptr;
+    gdn_race *race = nullptr;
     gdn_status status =
         create_cloud_objective(context, new_cloud(GDN_F64, 8, 2, 1), "", &objective);
     THEN(status, gdn_trainer_create(context, "batch=1", "adam", objective, &like));

@@ -33,15 +33,15 @@ static gdn_status record(void *user, gdn_request *request) {
 
 static gdn_objective *recording(const char *spec, recorder *log) {
     gdn_objective *objective;
-    OK(gdn_objective_create(NULL, spec && *spec ? spec : "examples=1", GDN_F64, 1, record, log,
-                            NULL, &objective));
+    OK(gdn_objective_create(nullptr, spec && *spec ? spec : "examples=1", GDN_F64, 1, record, log,
+                            nullptr, &objective));
     return objective;
 }
 
 static gdn_status try_trainer(const char *spec, const char *method, const char *objective_spec,
                               recorder *log, gdn_trainer **trainer) {
     gdn_objective *objective = recording(objective_spec, log);
-    const gdn_status status = gdn_trainer_create(NULL, spec, method, objective, trainer);
+    const gdn_status status = gdn_trainer_create(nullptr, spec, method, objective, trainer);
     gdn_objective_destroy(objective);
     return status;
 }
@@ -60,7 +60,7 @@ static void validate_on(gdn_trainer *trainer, recorder *log) {
 
 static int32_t run(gdn_trainer *trainer) {
     gdn_stop stop;
-    OK(gdn_trainer_run(trainer, NULL, NULL, &stop));
+    OK(gdn_trainer_run(trainer, nullptr, nullptr, &stop));
     return stop;
 }
 
@@ -80,7 +80,7 @@ static unsigned set_of(const size_t *rows) {
 TEST(each_order_draws_as_its_name_says) {
     const char *const orders[] = {"sequential", "shuffle", "replacement"};
     for (size_t o = 0; o < COUNT(orders); o++) {
-        recorder log = {0};
+        recorder log = {};
         gdn_trainer *trainer =
             trainer_on(new_text("epochs=4 batch=3 order=%s", orders[o]), "sgd", &log);
         HOLDS(run(trainer) == GDN_STOP_LIMIT);
@@ -99,7 +99,7 @@ TEST(each_order_draws_as_its_name_says) {
 }
 
 TEST(full_batches_follow_the_closed_form) {
-    recorder log = {0};
+    recorder log = {};
     gdn_trainer *trainer = trainer_on("epochs=5 batch=full order=replacement", "sgd lr=0.5", &log);
     OK(gdn_trainer_set_start(trainer, GDN_F64, 1, &(double){35}));
     run(trainer);
@@ -133,7 +133,7 @@ static gdn_status cancel_in_fifth_epoch(void *calls, gdn_trainer *trainer, int32
 LOOP_TEST(the_result_is_the_best_check_however_the_run_ends, 3) {
     const char *const specs[] = {"epochs=4 patience=5", "patience=2", "patience=5 report=3"};
     const int32_t endings[] = {GDN_STOP_LIMIT, GDN_STOP_EARLY, GDN_STOP_CANCELLED};
-    recorder log = {0}, checks = {.losses = (double[]){3, 1, 2, 2}};
+    recorder log = {}, checks = {.losses = (double[]){3, 1, 2, 2}};
     gdn_trainer *trainer = trainer_on(new_text("batch=2 %s", specs[_i]), "sgd lr=0.1", &log);
     gdn_stop stop;
     int calls = 0;
@@ -154,7 +154,8 @@ TEST(a_run_goes_on_after_a_callback_fails_as_if_it_had_not) {
         gdn_trainer *trainer = trainer_on("epochs=3 batch=2 patience=9", "adam lr=0.1", &log);
         validate_on(trainer, &checks);
         for (size_t failures = 0; failures < 2 * k; failures++)
-            FAILS(gdn_trainer_run(trainer, NULL, NULL, NULL), GDN_E_CALLBACK, "returned 42");
+            FAILS(gdn_trainer_run(trainer, nullptr, nullptr, nullptr), GDN_E_CALLBACK,
+                  "returned 42");
         HOLDS(run(trainer) == GDN_STOP_LIMIT);
         OK(gdn_trainer_weights(trainer, GDN_F64, 1, &results[k]));
         HOLDS(checks.calls == 3 + k);
@@ -164,15 +165,15 @@ TEST(a_run_goes_on_after_a_callback_fails_as_if_it_had_not) {
 }
 
 TEST(a_run_that_diverges_says_so_and_keeps_finite_weights) {
-    recorder log = {0};
+    recorder log = {};
     gdn_trainer *trainer = trainer_on("steps=999", "sgd lr=1e6", &log);
-    FAILS(gdn_trainer_run(trainer, NULL, NULL, NULL), GDN_E_NONFINITE, "diverged at step");
+    FAILS(gdn_trainer_run(trainer, nullptr, nullptr, nullptr), GDN_E_NONFINITE, "diverged at step");
     HOLDS(isfinite(result(trainer)));
     gdn_trainer_destroy(trainer);
 }
 
 TEST(limits_and_the_method_can_be_changed_mid_run) {
-    recorder log = {0};
+    recorder log = {};
     gdn_trainer *trainer = trainer_on("steps=3 epochs=2 batch=2", "sgd lr=0.1", &log);
     run(trainer);
     NEAR(GET(trainer, trainer, "position"), 6, 0);
@@ -185,12 +186,12 @@ TEST(limits_and_the_method_can_be_changed_mid_run) {
     NEAR(result(trainer), 3, 1e-14);
     FAILS(gdn_trainer_set(trainer, "seed", 2), GDN_E_STATE, "only in the spec");
     FAILS(gdn_trainer_set(trainer, "epoks", 2), GDN_E_ARGUMENT, "epochs");
-    FAILS(gdn_trainer_get(trainer, "xi", &(double){0}), GDN_E_UNDEFINED, "xi_every");
+    FAILS(gdn_trainer_get(trainer, "xi", &(double){}), GDN_E_UNDEFINED, "xi_every");
     gdn_trainer_destroy(trainer);
 }
 
 TEST(a_schedule_with_no_period_spans_the_run) {
-    recorder log = {0};
+    recorder log = {};
     gdn_trainer *trainer = trainer_on("epochs=3 batch=2", "sgd schedule=linear warmup=2", &log);
     NEAR(GET(trainer, trainer, "period"), 10, 0);
     run(trainer);
@@ -201,7 +202,7 @@ TEST(a_schedule_with_no_period_spans_the_run) {
 }
 
 TEST(a_plateau_in_the_validation_loss_cuts_lr) {
-    recorder log = {0}, checks = {.losses = (double[]){3, 2, 2, 2}};
+    recorder log = {}, checks = {.losses = (double[]){3, 2, 2, 2}};
     gdn_trainer *trainer = trainer_on("epochs=4", "sgd lr=1 schedule=plateau patience=1", &log);
     validate_on(trainer, &checks);
     run(trainer);
@@ -210,7 +211,7 @@ TEST(a_plateau_in_the_validation_loss_cuts_lr) {
 }
 
 TEST(the_result_is_the_average_if_there_is_one) {
-    recorder log = {0};
+    recorder log = {};
     gdn_trainer *trainer =
         trainer_on("epochs=1 batch=1 order=sequential", "sgd lr=1 average=polyak", &log);
     NEAR(result(trainer), 0, 0);
@@ -223,18 +224,18 @@ TEST(the_result_is_the_average_if_there_is_one) {
 }
 
 TEST(smd_needs_nothing_but_a_gradient_callback) {
-    recorder log = {0};
+    recorder log = {};
     gdn_trainer *trainer = trainer_on("epochs=300 batch=full", "smd", &log);
     run(trainer);
     NEAR(result(trainer), 3, 1e-3);
     gdn_trainer_destroy(trainer);
-    FAILS(try_trainer("curvature=gauss_newton", "smd", NULL, &log, &trainer), GDN_E_ARGUMENT,
+    FAILS(try_trainer("curvature=gauss_newton", "smd", nullptr, &log, &trainer), GDN_E_ARGUMENT,
           "built-in");
 }
 
 TEST(a_solver_takes_full_batches_and_refuses_noise) {
-    recorder log = {0};
-    gdn_trainer *trainer = trainer_on(NULL, "lbfgs", &log);
+    recorder log = {};
+    gdn_trainer *trainer = trainer_on(nullptr, "lbfgs", &log);
     HOLDS(run(trainer) == GDN_STOP_CONVERGED && !gdn_trainer_optimizer(trainer));
     NEAR(result(trainer), 3, 1e-9);
     NEAR(GET(trainer, trainer, "loss"), 2, 1e-12);
@@ -248,14 +249,14 @@ TEST(a_solver_takes_full_batches_and_refuses_noise) {
     for (size_t i = 0; i < COUNT(noisy); i++)
         FAILS(try_trainer(noisy[i][0], "cg", noisy[i][1], &log, &trainer), GDN_E_ARGUMENT,
               "noise breaks line searches");
-    FAILS(try_trainer(NULL, "lbfsg", NULL, &log, &trainer), GDN_E_ARGUMENT, "smd, lbfgs, cg");
+    FAILS(try_trainer(nullptr, "lbfsg", nullptr, &log, &trainer), GDN_E_ARGUMENT, "smd, lbfgs, cg");
 }
 
 TEST(xi_of_one_full_step_is_its_drift) {
     for (int inside = 0; inside <= 3; inside += 3) {
-        recorder log = {0};
+        recorder log = {};
         gdn_trainer *trainer;
-        OK(try_trainer(new_text("epochs=1 xi_every=1 xi_inside=%d", inside), "sgd lr=0.1", NULL,
+        OK(try_trainer(new_text("epochs=1 xi_every=1 xi_inside=%d", inside), "sgd lr=0.1", nullptr,
                        &log, &trainer));
         OK(gdn_trainer_set_start(trainer, GDN_F64, 1, &(double){1}));
         run(trainer);
@@ -268,7 +269,7 @@ TEST(xi_of_one_full_step_is_its_drift) {
 
 /* The examples' gradients have σ² = 4 wherever w is. */
 TEST(xi_on_one_step_in_three_counts_only_those) {
-    recorder log = {0};
+    recorder log = {};
     gdn_trainer *trainer = trainer_on("steps=7 batch=1 xi_every=3", "sgd lr=0.1", &log);
     double length = 0;
     gdn_stop stop;

@@ -13,7 +13,7 @@ static const gdn_option options[] = {
     [LR_DECAY] = {"lr_decay", 0, 0, FLT_MAX, GDN_LIVE, "lr falls as 1/(1 + steps · lr_decay)"},
     [INITIAL_SUM] = {"initial_sum", 0, 0, FLT_MAX, 0, "where the sum of squares starts"},
     [EPS] = GDN_EPS_OPTION(1e-10),
-    {0}};
+    {}};
 
 static gdn_status prepare(gdn_step *step) {
     step->k[K_DECAYED] = 1 / (1 + (step->t - 1) * step->options[LR_DECAY]);
@@ -22,8 +22,7 @@ static gdn_status prepare(gdn_step *step) {
     return GDN_OK;
 }
 
-GDN_INLINE update element(int form, const frame *f, size_t i, real g) {
-    (void)form;
+GDN_INLINE update element(int, const frame *f, size_t i, real g) {
     real *sum = f->state[SUM];
     sum[i] = real_min(multiply_add(g, g, sum[i]), REAL_MAX);
     const real lr = f->lr * f->k[K_DECAYED], inverse = 1 / (real_sqrt(sum[i]) + f->k[K_EPS]);
@@ -34,8 +33,7 @@ static void apply(const gdn_step *step, const gdn_span *span) {
     drive(step, span, 0);
 }
 
-static bool rests(const double *option) {
-    (void)option;
+static bool rests(const double *) {
     return true;
 }
 

@@ -17,7 +17,7 @@ static const gdn_option options[] = {
     [BETA2] = {"beta2", 0.999, 0, 1, GDN_BELOW | GDN_LIVE, "the decay of the mean square"},
     [EPS] = GDN_EPS_OPTION(1e-8),
     [AMSGRAD] = {"amsgrad", 0, 0, 1, GDN_WHOLE, "divide by the largest mean square so far"},
-    {0}};
+    {}};
 
 static gdn_status prepare(gdn_step *step) {
     const double beta1 = step->options[BETA1], beta2 = step->options[BETA2];

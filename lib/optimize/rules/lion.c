@@ -13,7 +13,7 @@ static const gdn_option options[] = {
     [GDN_LR] = GDN_LR_OPTION(1e-4),
     [BETA1] = {"beta1", 0.9, 0, 1, GDN_BELOW | GDN_LIVE, "the mean gradient's share in the sign"},
     [BETA2] = {"beta2", 0.99, 0, 1, GDN_BELOW | GDN_LIVE, "the decay of the mean gradient"},
-    {0}};
+    {}};
 
 static gdn_status prepare(gdn_step *step) {
     double *k = step->k;
@@ -25,8 +25,7 @@ static gdn_status prepare(gdn_step *step) {
     return GDN_OK;
 }
 
-GDN_INLINE update element(int form, const frame *f, size_t i, real g) {
-    (void)form;
+GDN_INLINE update element(int, const frame *f, size_t i, real g) {
     const real *k = f->k;
     real *m = f->state[M];
     const real c = multiply_add(k[K_BETA1], m[i], k[K_INTAKE1] * g);

@@ -14,7 +14,7 @@ static const gdn_option options[] = {
     [NESTEROV] = {"nesterov", 0, 0, 1, GDN_WHOLE, "step from where the velocity is about to lead"},
     [DAMPENING] = {"dampening", 0, 0, 1, GDN_BELOW | GDN_LIVE,
                    "the share of each gradient that the velocity leaves out"},
-    {0}};
+    {}};
 
 static gdn_status prepare(gdn_step *step) {
     const double *option = step->options;
@@ -27,8 +27,7 @@ static gdn_status prepare(gdn_step *step) {
     return GDN_OK;
 }
 
-GDN_INLINE update element(int form, const frame *f, size_t i, real g) {
-    (void)form;
+GDN_INLINE update element(int, const frame *f, size_t i, real g) {
     const real *k = f->k;
     real *velocity = f->state[VELOCITY];
     velocity[i] = multiply_add(k[K_BETA], velocity[i], k[K_INTAKE] * g);

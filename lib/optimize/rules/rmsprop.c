@@ -20,7 +20,7 @@ static const gdn_option options[] = {
     [EPS] = GDN_EPS_OPTION(1e-8),
     [MOMENTUM] = {"momentum", 0, 0, 1, GDN_BELOW, "the share of the velocity that is kept"},
     [CENTERED] = {"centered", 0, 0, 1, GDN_WHOLE, "divide by the standard deviation instead"},
-    {0}};
+    {}};
 
 static gdn_status prepare(gdn_step *step) {
     const double *option = step->options;

@@ -45,13 +45,13 @@ static const gdn_option options[] = {
     [LAMBDA] = {"lambda", 0.999, 0, 1, 0, "the decay of v"},
     [NORMALIZE] = {"normalize", 1, 0, 1, GDN_WHOLE, "adapt at the same pace at any scale"},
     [GUARD] = {"guard", 1, 0, 1, GDN_WHOLE, "keep the gains within what the curvature allows"},
-    {0}};
+    {}};
 
-static const double largest_rho = 1.5;
+static constexpr double largest_rho = 1.5;
 
 /* The guard takes r to be at least this share of the mean r. Otherwise one weight whose gradients
  * have all but cancelled would stop the rest. */
-static const double root_floor = 0.01;
+static constexpr double root_floor = 0.01;
 
 /* How many steps may wait for a batch that shows curvature, which a linear loss never does. */
 enum { MAX_PROBES = 8 };
@@ -100,7 +100,7 @@ GDN_INLINE void survey_loop(const gdn_step *step, const gdn_span *span, int form
     const real least_root =
         real_max((real)(root_floor * step->memory[MEAN_ROOT]), real_sqrt(REAL_MIN));
     const size_t count = span->count, whole = count - count % LANES;
-    lane_sums lanes = {0};
+    lane_sums lanes = {};
     for (size_t first = 0; first < whole; first += LANES) {
         GDN_INDEPENDENT
         for (size_t lane = 0; lane < LANES; lane++)
@@ -322,8 +322,7 @@ static bool rests(const double *option) {
     return option[LAMBDA] == 1 && !option[NORMALIZE] && !option[GUARD];
 }
 
-static double unit(const double *option, const double *memory, size_t index, double lr) {
-    (void)option;
+static double unit(const double *, const double *memory, size_t index, double lr) {
     return index == GAIN ? lr * exp(memory[LOG_SHARED]) : 1;
 }
 
