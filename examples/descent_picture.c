@@ -4,7 +4,8 @@
 #include "example.h"
 
 enum { EXAMPLES = 256, STEPS = 260, CONES = 3, RUNS = 3 };
-static constexpr double rate = 0.04, start[2] = {-2.8, 1.1};
+static constexpr double rate = 0.04;
+static constexpr double start[2] = {-2.8, 1.1};
 
 /* Example i has the loss ½ (a − x_i)ᵀ H (a − x_i), where a = (w₀, w₁ − bend·sin w₀) bends the
  * valley. The x_i have mean 0, so the minimum is at the origin. */
@@ -85,7 +86,9 @@ static void descend(gdn_objective *objective, run *self) {
 
 /* Drawing. Colours are mid-tones on no background, so that they show on light and dark pages. */
 enum { PANEL = 300, GAP = 12, TOP = 50, HEIGHT = 210, FOOT = 38 };
-static constexpr double zoom = 76, left = -3.15, top = 1.4;
+static constexpr double zoom = 76;
+static constexpr double left = -3.15;
+static constexpr double top = 1.4;
 #define GREY "#848d97"
 #define BAND "stroke='" GREY "' stroke-opacity='.45' stroke-width='7' stroke-linecap='round'"
 

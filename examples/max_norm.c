@@ -9,7 +9,8 @@
 
 enum { STEPS = 200, SHOWN = 7 };
 
-static constexpr double start = 1.5, radius = 2;
+static constexpr double start = 1.5;
+static constexpr double radius = 2;
 
 static double rate_at(int step) {
     return 3 * pow(0.98, step);

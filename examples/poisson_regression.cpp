@@ -11,6 +11,8 @@
 #include <ranges>
 #include <span>
 
+namespace {
+
 using point = std::array<double, 3>;
 
 struct example {
@@ -18,11 +20,11 @@ struct example {
     double count;
 };
 
-static double dot(std::span<const double> w, const point &x) {
+double dot(std::span<const double> w, const point &x) {
     return std::inner_product(x.begin(), x.end(), w.begin(), 0.0);
 }
 
-static std::vector<example> make_data(const point &truth, size_t examples) {
+std::vector<example> make_data(const point &truth, size_t examples) {
     std::mt19937 random(1);
     std::uniform_real_distribution<double> input(-1, 1);
     std::vector<example> data(examples);
@@ -32,6 +34,8 @@ static std::vector<example> make_data(const point &truth, size_t examples) {
     }
     return data;
 }
+
+} // namespace
 
 int main() try {
     const point truth = {1, -0.5, 0.8};

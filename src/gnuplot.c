@@ -62,10 +62,9 @@ static FILE *run_script(FILE *script) {
         die("--plot needs gnuplot (Debian's gnuplot-nox), which cannot be run: %s",
             strerror(error));
     int status;
-    if (waitpid(child, &status, 0) != child || status != 0)
+    if (waitpid(child, &status, 0) != child || status != 0 || fseek(picture, 0, SEEK_SET) != 0)
         die("gnuplot failed to draw for --plot");
     fclose(script);
-    rewind(picture);
     return picture;
 }
 
@@ -166,9 +165,9 @@ static void write_panel(FILE *script, const chart *picture, const panel *part) {
 static void copy_to(const char *path, FILE *picture) {
     FILE *file = fopen(path, "wb");
     char bytes[1 << 14];
-    for (size_t count; file && (count = fread(bytes, 1, sizeof bytes, picture)) > 0;)
-        fwrite(bytes, 1, count, file);
-    if (!file || ferror(file) || fclose(file) != 0)
+    while (file && !ferror(file) && !ferror(picture) && !feof(picture))
+        fwrite(bytes, 1, fread(bytes, 1, sizeof bytes, picture), file);
+    if (!file || ferror(file) || ferror(picture) || fclose(file) != 0)
         die("cannot write --plot %s: %s", path, strerror(errno));
     fclose(picture);
 }

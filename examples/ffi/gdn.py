@@ -359,7 +359,8 @@ class Objective(Handle):
         shape, dtype, axes, size = _shape(like), like.dtype, like.shape, like.nbytes
 
         def over(address: int) -> Array:
-            return np.frombuffer((c_char * size).from_address(address), dtype).reshape(axes)
+            memory = memoryview((c_char * size).from_address(address))
+            return np.frombuffer(memory, dtype).reshape(axes)
 
         def answer(_: None, request: int) -> None:
             arguments = [over(_c("request_weights", "p", "p")(request)).copy()]

@@ -188,6 +188,7 @@ public:
         gather<mutable_view>(parts);
     }
 
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the same, but writable
     void *const *pointers() const noexcept { return const_cast<void *const *>(arrays::pointers()); }
 };
 

@@ -15,7 +15,7 @@ static cntx_t *context_for(gdn_isa isa) {
 #if defined(BLIS_VERSION_MAJOR) && BLIS_VERSION_MAJOR >= 2
     return (cntx_t *)bli_gks_lookup_id(family);
 #else
-    return bli_gks_lookup_id(family) ? (cntx_t *)bli_gks_lookup_nat_cntx(family) : nullptr;
+    return bli_gks_lookup_id(family) ? bli_gks_lookup_nat_cntx(family) : nullptr;
 #endif
 }
 

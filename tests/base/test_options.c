@@ -110,6 +110,7 @@ TEST(a_decimal_comma_locale_changes_nothing) {
           file);
     fclose(file);
     /* localedef's status tells of the categories that are left out, so setlocale is the judge. */
+    /* NOLINTNEXTLINE(bugprone-command-processor): the paths are the test's own */
     HOLDS(system(new_text("localedef --quiet -c -i %s %s", source, new_path("comma"))) != -1);
     setenv("LOCPATH", new_path(""), 1);
     REQUIRE(setlocale(LC_NUMERIC, "comma"),

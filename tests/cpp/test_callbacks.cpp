@@ -14,7 +14,7 @@ struct mishap {
 };
 
 template <typename Call>
-int number_thrown_by(Call call) {
+int number_thrown_by(const Call &call) {
     try {
         call();
     } catch (const mishap &caught) {

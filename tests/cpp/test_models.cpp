@@ -53,7 +53,7 @@ void a_run_is_cancelled_saved_and_resumed() {
     gdn::trainer first("epochs=6 batch=2", "adam", loss);
     first.regularize(gdn::regularizer("l2 alpha=0.1"));
     first.set_validation(loss);
-    first.optimizer()->set("lr", 0.125);
+    first.optimizer().value().set("lr", 0.125);
     EXPECT(first.step() == gdn::stop::running && first.get("lr") == 0.125);
     const gdn::stop why = first.run(
         [&] { return first.get("epoch") == 2 ? gdn::progress::cancel : gdn::progress::go_on; });
@@ -166,7 +166,7 @@ void a_model_predicts_through_its_schema() {
     gdn::model model("linear", data);
     EXPECT(!model.schema());
     model.set_schema(&schema);
-    EXPECT(std::string(model.schema()->name(gdn::names::targets, 0)) == "pay");
+    EXPECT(std::string(model.schema().value().name(gdn::names::targets, 0)) == "pay");
     model.weights<double>()[0] = 1;
     doubles pay(1);
     model.predict_raw({numbers, texts}, pay);

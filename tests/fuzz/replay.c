@@ -11,7 +11,7 @@ static void replay(const char *path) {
     REQUIRE(file && fseek(file, 0, SEEK_END) == 0, "cannot read %s", path);
     const size_t size = (size_t)ftell(file);
     uint8_t *data = new_bytes(size);
-    rewind(file);
+    HOLDS(fseek(file, 0, SEEK_SET) == 0);
     HOLDS(fread(data, 1, size, file) == size);
     fclose(file);
     tcase_fn_start(path, path, 0); /* so that the report of a crash names the input */

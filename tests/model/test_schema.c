@@ -95,7 +95,8 @@ TEST(arrays_are_scaled_in_place) {
     HOLDS(values[0] == 4 && values[1] == 0.5);
 
     OK(gdn_schema_write(schema, "centre", 2, (double[]){1, 2}));
-    FAILS(gdn_schema_scale_sparse(schema, GDN_F32, 1, (int32_t[]){0}, values), GDN_E_STATE, "dense");
+    FAILS(gdn_schema_scale_sparse(schema, GDN_F32, 1, (int32_t[]){0}, values), GDN_E_STATE,
+          "dense");
     double x[] = {4, 4, 8, 16};
     OK(gdn_schema_scale(schema, GDN_F64, 2, 2, x));
     HOLDS(same_bits(GDN_F64, 4, x, (double[]){0, -2, 1, 4}));

@@ -41,7 +41,7 @@ static inline saved bytes_at(const char *path) {
     HOLDS(file && fseek(file, 0, SEEK_END) == 0);
     saved bytes = {.size = (size_t)ftell(file)};
     bytes.data = new_bytes(bytes.size);
-    rewind(file);
+    HOLDS(fseek(file, 0, SEEK_SET) == 0);
     HOLDS(fread(bytes.data, 1, bytes.size, file) == bytes.size && fclose(file) == 0);
     return bytes;
 }

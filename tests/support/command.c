@@ -122,7 +122,7 @@ const char *read_file(const char *name, size_t *size) {
     fseek(file, 0, SEEK_END);
     const size_t length = (size_t)ftell(file);
     char *text = new_bytes(length + 1);
-    rewind(file);
+    HOLDS(fseek(file, 0, SEEK_SET) == 0);
     text[fread(text, 1, length, file)] = '\0';
     fclose(file);
     if (size)
