@@ -3,7 +3,7 @@
 LOOP_TEST(the_checkers_pass_what_is_right_and_find_the_wrong_weight, 4) {
     quartic user = {GDN_F32 + _i % 2};
     const gdn_dtype dtype = user.dtype;
-    const auto check = _i / 2 ? gdn_objective_check_hv : gdn_objective_check_gradient;
+    auto check = _i / 2 ? gdn_objective_check_hv : gdn_objective_check_gradient;
     gdn_objective *objective = create_quartic(&user, "examples=3 hv=1");
     const void *w = new_array(dtype, WEIGHTS, quartic_point);
     double error;
