@@ -9,8 +9,9 @@ CFLAGS ?= -O3 -g
 CXXFLAGS ?= -O1 -g
 OBJCOPY ?= objcopy
 SANITIZE ?=
+CORES := $(shell nproc)
 ifeq ($(MAKELEVEL),0)
-MAKEFLAGS += -j$(shell nproc) --no-print-directory
+MAKEFLAGS += -j$(CORES) --no-print-directory
 endif
 
 .DEFAULT_GOAL := all

@@ -12,7 +12,7 @@ $(BUILD)/run-tests: $(TEST_OBJECTS) $(COMMAND_PARTS) $(BUILD)/libgdn.a
 
 test: $(if $(ONLY),,test-cpp)
 test: $(BUILD)/run-tests $(BUILD)/gdn ## the tests; ONLY=word keeps those whose path or name has it
-	$(BUILD)/run-tests $(ONLY)
+	seq $(CORES) | xargs -P0 -I{} env TEST_SHARE={} TEST_SHARES=$(CORES) $(BUILD)/run-tests $(ONLY)
 
 CPP_TESTS := $(patsubst %.cpp,$(BUILD)/cpp/%,$(notdir $(wildcard tests/*/test_*.cpp)))
 vpath test_%.cpp $(wildcard tests/*/)

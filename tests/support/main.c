@@ -1,5 +1,8 @@
 /* Runs the registered tests: all, or those whose file or name holds one of the arguments. An
- * argument such as -fork leaves out those that hold the word. */
+ * argument such as -fork leaves out those that hold the word.
+ *
+ * With TEST_SHARE=k and TEST_SHARES=n it runs every nth from the kth, so n copies share the work.
+ */
 #include "support/support.h"
 
 enum { MAX_TESTS = 4096, TIMEOUT_SECONDS = 120 };
@@ -34,12 +37,21 @@ static bool chosen(size_t index, int argc, char **argv) {
     return wanted || !narrowed;
 }
 
+static size_t count_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? strtoul(text, nullptr, 10) : 1;
+}
+
 int main(int argc, char **argv) {
+    const size_t share = count_in("TEST_SHARE"), shares = count_in("TEST_SHARES");
+    if (share < 1 || share > shares)
+        abort();
+    size_t found = 0;
     Suite *suite = suite_create("gdn");
     TCase *group = nullptr;
     const char *file = "";
     for (size_t i = 0; i < test_count; i++) {
-        if (!chosen(i, argc, argv))
+        if (!chosen(i, argc, argv) || found++ % shares != share - 1)
             continue;
         if (strcmp(file, tests[i].file) != 0) {
             file = tests[i].file;
@@ -52,7 +64,7 @@ int main(int argc, char **argv) {
     }
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
-    const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    const bool passed = found > 0 && srunner_ntests_failed(runner) == 0;
     srunner_free(runner);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
