@@ -51,7 +51,12 @@ LIBS := -ljansson -lm -pthread $(if $(findstring blis-serial,$(BLIS_ARCHIVE)),,$
 COMMAND_LIBS := -lcsv -lz
 
 # A kernel source is compiled once for each precision and instruction set.
-ISAS := baseline $(if $(filter x86_64-%,$(TRIPLET)),avx2 avx512)
+WIDEST ?= $(if $(filter x86_64-%,$(TRIPLET)),avx512,baseline)
+ISAS_UP_TO_baseline := baseline
+ISAS_UP_TO_avx2 := baseline avx2
+ISAS_UP_TO_avx512 := baseline avx2 avx512
+ISAS := $(or $(ISAS_UP_TO_$(WIDEST)),$(error WIDEST must be baseline, avx2 or avx512))
+BASE_FLAGS += -DGDN_ISAS_BUILT=$(words $(ISAS))
 ISA_FLAGS_avx2 := -mavx2 -mfma
 ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512
 VARIANTS := $(foreach bits,32 64,$(ISAS:%=f$(bits)_%))

@@ -19,12 +19,13 @@ const gdn_family gdn_context_family = {"context", "Allocator, threads and all-re
 
 /* By feature bits, never by model name, so that a CPU newer than this code gets its best. */
 static gdn_isa widest_isa() {
-#ifdef __x86_64__
+#if GDN_ISAS_BUILT > 1
     __builtin_cpu_init();
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return GDN_ISA_BASELINE;
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+    if (GDN_ISAS_BUILT > 2 && __builtin_cpu_supports("avx512f") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vl"))
         return GDN_ISA_AVX512;
     return GDN_ISA_AVX2;
 #else
@@ -44,7 +45,7 @@ gdn_status gdn_context_create(const char *spec, gdn_context **out) {
     GDN_TRY(gdn_settings_parse(&settings, &gdn_context_family, spec));
     const gdn_isa isa = settings.shared[ISA] ? (gdn_isa)settings.shared[ISA] : widest_isa();
     if (isa > widest_isa())
-        return GDN_FAIL(GDN_E_ARGUMENT, "context: this CPU cannot run isa=%s",
+        return GDN_FAIL(GDN_E_ARGUMENT, "context: this CPU or build cannot run isa=%s",
                         isa == GDN_ISA_AVX2 ? "avx2" : "avx512");
 
     gdn_context *context = malloc(sizeof *context);

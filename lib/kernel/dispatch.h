@@ -6,21 +6,19 @@
 
 #include "base/context.h"
 
-#ifdef __x86_64__
-
 #define GDN_DECLARE_VARIANTS(type, name)                                                           \
     extern const type name##_f32_baseline, name##_f32_avx2, name##_f32_avx512,                     \
         name##_f64_baseline, name##_f64_avx2, name##_f64_avx512
 
+/* The Makefile says how many of the instruction sets it builds, from the baseline up. */
+#if GDN_ISAS_BUILT == 3
 #define GDN_SELECT_ISA(name, isa)                                                                  \
     ((isa) == GDN_ISA_AVX512 ? &name##_avx512                                                      \
                              : ((isa) == GDN_ISA_AVX2 ? &name##_avx2 : &name##_baseline))
-
+#elif GDN_ISAS_BUILT == 2
+#define GDN_SELECT_ISA(name, isa) ((isa) == GDN_ISA_AVX2 ? &name##_avx2 : &name##_baseline)
 #else
-
-#define GDN_DECLARE_VARIANTS(type, name) extern const type name##_f32_baseline, name##_f64_baseline
 #define GDN_SELECT_ISA(name, isa) ((void)(isa), &name##_baseline)
-
 #endif
 
 #define GDN_SELECT(name, isa, dtype)                                                               \
