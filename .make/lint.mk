@@ -33,6 +33,9 @@ tidy/tests/mpi/% tidy/examples/mpi/% tidy/tests/bench/%: TIDY_FLAGS += $(MPI_FLA
 tidy/tests/checks/%: TIDY_FLAGS += -Iexamples
 tidy/tests/fuzz/%: TIDY_FLAGS += -DFUZZ_NAME='"name"' -Wno-missing-prototypes
 
+# The analyzer cannot exhaust the paths of numerical loops, so it spends whatever it is allowed.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=75000
+
 # Without carets, clang does not count aloud the warnings that it hides in system headers.
 tidy/%: %
-	@clang-tidy-$(LLVM) --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	@clang-tidy-$(LLVM) --quiet $< -- $(TIDY_FLAGS) $(ANALYZER_BUDGET) -fno-caret-diagnostics
